@@ -1,0 +1,59 @@
+"""The `linewatch` command. Commands import what they need when they run, to start quickly."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from linewatch.errors import LinewatchError
+
+COULD_NOT_RUN = 2
+
+app = typer.Typer(
+    help="Inspect camera frames from a production line, and raise alarms.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"linewatch {version('linewatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+# Each module of this package lists its commands in COMMANDS.
+for module in pkgutil.iter_modules(__path__):
+    for function in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
+        app.command()(function)
+for command in entry_points(group="linewatch.commands"):
+    app.command(command.name, rich_help_panel="Workshop")(command.load())
+
+
+def main() -> None:
+    # Each failure is reported once, by us, with the file's name.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        app()
+    except (LinewatchError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(COULD_NOT_RUN)
+    except Exception:  # noqa: BLE001  Python's own status of 1 would mean a failed frame.
+        sys.excepthook(*sys.exc_info())
+        sys.exit(COULD_NOT_RUN)

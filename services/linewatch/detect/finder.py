@@ -1,0 +1,87 @@
+"""Finding a picture's objects, at the scale where the detector sees them best."""
+
+import numpy as np
+
+from linewatch.boxes import Pixels, canonical, clipped, scaled
+from linewatch.detect.backend import Backend
+from linewatch.detect.candidates import Candidates, propose
+from linewatch.detect.chains import join_long_objects
+from linewatch.detect.suppression import suppress
+from linewatch.errors import LinewatchError
+from linewatch.pixels import grey, resized, working_scale
+from linewatch.records import Objects
+from linewatch.station.settings import Detect
+
+# Objects within these shares of the best width are not worth another look.
+_GOOD_WIDTHS = (0.82, 1.3)
+_MAX_LOOKS = 3
+_MAX_ENLARGEMENT = 2.5
+_MAX_ZOOMED_PIXELS = 80_000_000
+# An end this near the edge, in widths, may go on beyond it.
+_EDGE_WIDTHS = 0.3
+
+
+class Finder:
+    """Stateless, so threads may share one."""
+
+    def __init__(self, settings: Detect, detector: Backend, tracer: Backend | None) -> None:
+        self._settings = settings
+        self._detector = detector
+        self._tracer = tracer
+
+    def find(self, image: Pixels, confidence: float | None = None) -> Objects:
+        """The objects, from the top of the picture down. `confidence` replaces the station's."""
+        scale, seen, found = self._look(image)
+        if self._tracer:
+            found = join_long_objects(self._tracer, grey(seen), found)
+        found = found[found.confidence >= (confidence or self._settings.confidence)]
+        height, width = image.shape[:2]
+        boxes = scaled(found.boxes, 1 / scale)
+        stretched = boxes.copy()
+        stretched[:, 2] += 2 * _EDGE_WIDTHS * np.minimum(boxes[:, 3], boxes[:, 2] / 4)
+        cut = clipped(stretched, width, height)[:, 2] < stretched[:, 2] - 1e-3
+        boxes = canonical(clipped(boxes, width, height))
+        classes = found.class_shares.argmax(axis=1)
+        objects = Objects(self._settings.classes, boxes, classes, found.confidence, cut)
+        order = np.argsort(boxes[:, 1], kind="stable")
+        return objects[order[boxes[order, 3] > 0]]
+
+    def _look(self, image: Pixels) -> tuple[float, Pixels, Candidates]:
+        scale = self._settings.scale
+        if self._settings.zoom and scale == 1:
+            scale = working_scale(image)
+        seen, found = self._look_at(image, scale)
+        largest = min(_MAX_ENLARGEMENT, (_MAX_ZOOMED_PIXELS / np.prod(image.shape[:2])) ** 0.5)
+        for _ in range(_MAX_LOOKS - 1):
+            better = min(scale / (self._width_share(found) or 1), max(largest, scale))
+            if _GOOD_WIDTHS[0] <= scale / better <= _GOOD_WIDTHS[1]:
+                break
+            closer, again = self._look_at(image, better)
+            if self._width_share(again) is None:
+                break
+            scale, seen, found = better, closer, again
+        return scale, seen, found
+
+    def _look_at(self, image: Pixels, scale: float) -> tuple[Pixels, Candidates]:
+        seen = resized(image, scale)
+        found = propose(self._detector, seen)
+        if (known := found.class_shares.shape[1]) != len(self._settings.classes):
+            named = len(self._settings.classes)
+            raise LinewatchError(
+                f"detect.classes names {named}, but the model has {known} classes."
+            )
+        return seen, suppress(found)
+
+    def _width_share(self, found: Candidates) -> float | None:
+        """The usual width as a share of the best one. None if there is nothing to zoom to."""
+        zoom = self._settings.zoom
+        if not zoom:
+            return None
+        ids = [self._settings.classes.index(name) for name in zoom.classes]
+        sure = found.confidence >= self._settings.confidence
+        widths = found.boxes[sure & np.isin(found.class_shares.argmax(axis=1), ids), 3]
+        if not len(widths):
+            return None
+        # Weighted, so that grit which looks like small parts doesn't outvote large ones.
+        usual = np.quantile(widths, 0.5, weights=widths, method="inverted_cdf")
+        return float(usual) / zoom.width_px

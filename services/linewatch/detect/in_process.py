@@ -1,0 +1,42 @@
+"""Running an ONNX model on the CPU, in this process, with OpenVINO."""
+
+import queue
+import sys
+from typing import Any
+
+from numpy.typing import NDArray
+
+from linewatch.boxes import Pixels
+from linewatch.errors import LinewatchError
+
+# `import openvino` loads its model converter if it can, and the converter reports usage over
+# the network. Barring it also saves a fifth of a second.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+
+import openvino  # noqa: E402
+
+
+class OpenVino:
+    """A `Backend`. Each of `streams` runs one request at a time, on its share of the cores."""
+
+    def __init__(self, onnx: bytes, streams: int = 1) -> None:
+        core = openvino.Core()
+        options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+        try:
+            self._model = core.compile_model(core.read_model(onnx), "CPU", options)
+        except RuntimeError as error:
+            reason = str(error).strip().splitlines()[-1]
+            raise LinewatchError(
+                f"The station's model is not a valid ONNX file: {reason}"
+            ) from error
+        self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
+        for _ in range(streams):
+            self._idle.put(self._model.create_infer_request())
+
+    def infer(self, images: Pixels) -> dict[str, NDArray[Any]]:
+        request = self._idle.get()
+        try:
+            outputs = request.infer(images, share_inputs=True)
+            return {port.any_name: array for port, array in outputs.items()}
+        finally:
+            self._idle.put(request)

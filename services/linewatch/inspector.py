@@ -1,0 +1,75 @@
+"""The stages in a row, in one process."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from linewatch.boxes import Pixels
+from linewatch.capture.decoding import Picture, pixels_of
+from linewatch.capture.files import Shot, source_name
+from linewatch.detect import Finder
+from linewatch.detect.in_process import OpenVino
+from linewatch.errors import UnreadableError
+from linewatch.measure import judge, judge_unreadable
+from linewatch.preprocess import prepare
+from linewatch.records import Frame, Inspection
+from linewatch.station import Station, load_station
+
+Outcome = TypeVar("Outcome")
+
+
+class Inspector:
+    """Inspects pictures by one station: a shipped one's name, or a station file.
+
+    Threads may share an inspector. `streams` is how many frames it runs through the detector at
+    once: 1 answers soonest, and 2 gets through more.
+
+    >>> from linewatch import demo_frames
+    >>> inspection = Inspector("hulls", mm_per_px=1.25).inspect(demo_frames("hulls")[1])
+    >>> inspection.verdict, inspection.alarms[0].kind
+    ('fail', 'oversize')
+    """
+
+    def __init__(
+        self, station: str | Path, *, mm_per_px: float | None = None, streams: int = 1
+    ) -> None:
+        self.station: Station = load_station(station, mm_per_px)
+        tracer = OpenVino(self.station.tracer, streams) if self.station.tracer else None
+        detector = OpenVino(self.station.detector, streams)
+        self.finder = Finder(self.station.settings.detect, detector, tracer)
+        self._workers = streams + 1
+
+    def inspect(self, picture: Picture) -> Inspection:
+        """Judge a file, a file's bytes, or a grey or RGB array. A bad one is `unreadable`."""
+        source = source_name(picture) if isinstance(picture, str | os.PathLike) else "memory"
+        return self._examine((Frame(source), picture))[0]
+
+    def inspect_all(
+        self, shots: Iterable[Shot], finish: Callable[[Inspection, Pixels | None], Outcome]
+    ) -> Iterator[Outcome]:
+        """What `finish` makes of each inspection and its picture, in the order of `shots`.
+
+        A few frames are in hand at a time, so that decoding and drawing overlap with detection.
+        """
+        pending: deque[Future[Outcome]] = deque()
+        with ThreadPoolExecutor(self._workers) as pool:
+            for shot in shots:
+                pending.append(pool.submit(lambda s: finish(*self._examine(s)), shot))
+                if len(pending) > self._workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+    def _examine(self, shot: Shot) -> tuple[Inspection, Pixels | None]:
+        (frame, picture), settings, image = shot, self.station.settings, None
+        if isinstance(picture, UnreadableError):
+            return judge_unreadable(frame, picture, self.station), None
+        try:
+            image = pixels_of(picture, settings.capture)
+            objects = self.finder.find(prepare(image, settings.preprocess))
+        except UnreadableError as error:
+            return judge_unreadable(frame, error, self.station), image
+        return judge(frame, objects, self.station), image

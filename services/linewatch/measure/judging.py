@@ -1,0 +1,91 @@
+"""The checks, and the alarms that they raise."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from linewatch.boxes import Floats
+from linewatch.errors import UnreadableError
+from linewatch.measure.lengths import lengths_px, limit_px
+from linewatch.records import Alarm, Frame, Inspection, Objects, digest
+from linewatch.station import Station
+from linewatch.station.settings import Measure
+
+
+def judge(frame: Frame, objects: Objects, station: Station) -> Inspection:
+    """`objects` are in the pixels of the station's region, and the result's in the frame's."""
+    settings = station.settings.measure
+    if region := station.settings.preprocess.region:
+        objects = objects.shifted(region.x_px, region.y_px)
+    lengths = lengths_px(objects, settings)
+    limit = limit_px(objects, lengths, settings)
+    findings = [
+        *_oversize(objects, lengths, limit, settings),
+        *_miscounts(objects, settings),
+        *_forbidden(objects, settings),
+    ]
+    return _inspection(frame, station, objects, limit, findings)
+
+
+def judge_unreadable(frame: Frame, error: UnreadableError, station: Station) -> Inspection:
+    finding = Alarm(error.cause, "unreadable", str(error), cause=error.cause)
+    objects = Objects.none(station.settings.detect.classes)
+    return _inspection(frame, station, objects, None, [finding])
+
+
+def _inspection(
+    frame: Frame, station: Station, objects: Objects, limit: float | None, findings: Iterable[Alarm]
+) -> Inspection:
+    """A finding's id need only tell it from the others of its kind in this frame."""
+    settings = station.settings
+    alarms = (replace(f, id=digest(frame.id, station.version, f.kind, f.id)) for f in findings)
+    return Inspection(
+        frame,
+        settings.name,
+        station.version,
+        station.model,
+        objects,
+        lengths_px(objects, settings.measure),
+        limit,
+        settings.measure.mm_per_px,
+        tuple(alarms),
+    )
+
+
+def _oversize(
+    objects: Objects, lengths: Floats, limit: float | None, settings: Measure
+) -> Iterator[Alarm]:
+    if not (rule := settings.oversize):
+        return
+    bulky = objects.among(rule.bulky_classes)
+    over = bulky if limit is None else (bulky | objects.among(rule.classes)) & (lengths > limit)
+    unit, factor = ("mm", settings.mm_per_px) if settings.mm_per_px else ("px", 1)
+    shown_limit = None if limit is None else round(limit * factor, 2)
+    for index in sorted(np.flatnonzero(over).tolist(), key=lambda index: -lengths[index]):
+        label, length = objects.names[objects.classes[index]], float(lengths[index]) * factor
+        at_least = "at least " if objects.cut[index] else ""
+        message = f"Object of class '{label}' is {at_least}{length:.1f} {unit} long"
+        if shown_limit is not None:
+            message += f", over the limit of {shown_limit:.1f} {unit}"
+        yield Alarm(str(index), "oversize", message, index, round(length, 2), shown_limit, unit)
+
+
+def _miscounts(objects: Objects, settings: Measure) -> Iterator[Alarm]:
+    for number, rule in enumerate(settings.counts):
+        count = int(objects.among(rule.classes or objects.names).sum())
+        what = " or ".join(f"'{name}'" for name in rule.classes) or "objects"
+        if count < rule.min:
+            limit, side = rule.min, "under the minimum"
+        elif rule.max is not None and count > rule.max:
+            limit, side = rule.max, "over the maximum"
+        else:
+            continue
+        message = f"Count of {what} is {count}, {side} of {limit}"
+        yield Alarm(str(number), "count", message, None, count, limit, "objects")
+
+
+def _forbidden(objects: Objects, settings: Measure) -> Iterator[Alarm]:
+    for index in np.flatnonzero(objects.among(settings.forbidden_classes)).tolist():
+        label = objects.names[objects.classes[index]]
+        yield Alarm(str(index), "class", f"Class '{label}' is not allowed", index)

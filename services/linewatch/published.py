@@ -1,0 +1,191 @@
+"""The JSON that plant systems read: a result for each frame, and an event for each alarm."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import ConfigDict, with_config
+from pydantic_core import to_json
+from typing_extensions import TypedDict
+
+from linewatch.records import Alarm, Inspection, Verdict
+
+_described = with_config(ConfigDict(use_attribute_docstrings=True))
+
+
+@_described
+class ObjectRecord(TypedDict):
+    """Pixels are those of the frame as displayed: x right, y down."""
+
+    label: str
+    confidence: float
+    cx: float
+    cy: float
+    length_px: float
+    width_px: float
+    angle: float
+    """The long axis in radians, from +x towards +y, in [0, pi)."""
+    length_mm: float | None
+    """Null until the station is calibrated."""
+    length_is_lower_bound: bool
+    """The object runs over the edge of the frame or region."""
+
+
+@_described
+class AlarmRecord(TypedDict):
+    id: str
+    """The same for the same frame, station version and finding."""
+    kind: str
+    """`oversize`, `unreadable`, `count` or `class`. Later releases may add kinds."""
+    object: int | None
+    """An index into the result's `objects`."""
+    message: str
+    value: float | None
+    limit: float | None
+    unit: str | None
+    """Of `value` and `limit`: `px`, `mm` or `objects`."""
+    cause: str | None
+    """Why a frame is unreadable."""
+
+
+@_described
+class Origin(TypedDict):
+    format_version: Literal[1]
+    source: str
+    camera: str
+    captured_at: str
+    """RFC 3339, in UTC."""
+    sequence: int
+    """The frame's number in its run, from 0."""
+    video_frame: int | None
+    """The frame's number in its video, from 0."""
+    tags: dict[str, str]
+    """The plant's own labels, such as a batch or an order."""
+    station: str
+    station_version: str
+    """A digest of the station's settings and models."""
+    model: str
+    """A digest of the station's models."""
+
+
+@_described
+class Result(Origin):
+    """One judged frame."""
+
+    id: str
+    verdict: Verdict
+    counts: dict[str, int]
+    limit_px: float | None
+    """The length past which an object of this frame is oversize."""
+    alarms: list[AlarmRecord]
+    objects: list[ObjectRecord]
+
+
+@_described
+class AlarmData(AlarmRecord, Origin):
+    frame_id: str
+    evidence: str | None
+    """The key of a picture that shows the finding, if there is a picture."""
+
+
+@_described
+class AlarmEvent(TypedDict):
+    """A CloudEvents 1.0 event in structured JSON."""
+
+    specversion: Literal["1.0"]
+    id: str
+    type: Literal["linewatch.alarm.v1"]
+    source: Literal["/linewatch"]
+    subject: str
+    """The frame's id."""
+    time: str
+    datacontenttype: Literal["application/json"]
+    data: AlarmData
+
+
+def result_json(inspection: Inspection) -> bytes:
+    """One line of `results.jsonl`, without its newline."""
+    limit = inspection.limit_px
+    result: Result = {
+        "id": inspection.frame.id,
+        **_origin(inspection),
+        "verdict": inspection.verdict,
+        "counts": inspection.objects.counts(),
+        "limit_px": None if limit is None else round(limit, 2),
+        "alarms": [_alarm(alarm) for alarm in inspection.alarms],
+        "objects": _objects(inspection),
+    }
+    return to_json(result)
+
+
+def alarm_json(inspection: Inspection, alarm: Alarm, evidence: str | None) -> bytes:
+    """One line of `alarms.jsonl`, without its newline."""
+    origin, frame_id = _origin(inspection), inspection.frame.id
+    event: AlarmEvent = {
+        "specversion": "1.0",
+        "id": alarm.id,
+        "type": "linewatch.alarm.v1",
+        "source": "/linewatch",
+        "subject": frame_id,
+        "time": origin["captured_at"],
+        "datacontenttype": "application/json",
+        "data": {**_alarm(alarm), "frame_id": frame_id, **origin, "evidence": evidence},
+    }
+    return to_json(event)
+
+
+def _origin(inspection: Inspection) -> Origin:
+    frame = inspection.frame
+    return {
+        "format_version": 1,
+        "source": frame.source,
+        "camera": frame.camera,
+        "captured_at": frame.captured_at.isoformat(timespec="milliseconds"),
+        "sequence": frame.sequence,
+        "video_frame": frame.video_frame,
+        "tags": dict(frame.tags),
+        "station": inspection.station,
+        "station_version": inspection.station_version,
+        "model": inspection.model,
+    }
+
+
+def _alarm(alarm: Alarm) -> AlarmRecord:
+    return {
+        "id": alarm.id,
+        "kind": alarm.kind,
+        "object": alarm.object,
+        "message": alarm.message,
+        "value": alarm.value,
+        "limit": alarm.limit,
+        "unit": alarm.unit,
+        "cause": alarm.cause,
+    }
+
+
+def _objects(inspection: Inspection) -> list[ObjectRecord]:
+    objects, in_mm = inspection.objects, inspection.lengths_mm
+    boxes = objects.boxes.astype(float)
+    columns = zip(
+        objects.labels,
+        objects.confidence.astype(float).round(3).tolist(),
+        *boxes[:, [0, 1, 3]].round(2).T.tolist(),
+        inspection.lengths_px.astype(float).round(2).tolist(),
+        (np.floor(boxes[:, 4] * 1e4) / 1e4).tolist(),  # rounding up could reach pi
+        [None] * len(objects) if in_mm is None else in_mm.astype(float).round(3).tolist(),
+        objects.cut.tolist(),
+        strict=True,
+    )
+    return [
+        {
+            "label": label,
+            "confidence": confidence,
+            "cx": cx,
+            "cy": cy,
+            "length_px": length_px,
+            "width_px": width_px,
+            "angle": angle,
+            "length_mm": length_mm,
+            "length_is_lower_bound": cut,
+        }
+        for label, confidence, cx, cy, width_px, length_px, angle, length_mm, cut in columns
+    ]

@@ -1,0 +1,1 @@
+"""What a run leaves on disk: results, alarms, pictures and the report."""

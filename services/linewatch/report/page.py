@@ -1,0 +1,41 @@
+"""The HTML of a report."""
+
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from linewatch.records import Inspection
+from linewatch.report.histogram import histogram
+from linewatch.report.pictures import class_colour
+from linewatch.station.settings import Measure
+
+templates = Environment(
+    loader=PackageLoader("linewatch.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+def frame_section(
+    inspection: Inspection, settings: Measure, overview: str | None, evidence: Sequence[str | None]
+) -> str:
+    """One frame's part of the page. Pictures are given by their keys."""
+    objects, factor = inspection.objects, inspection.mm_per_px or 1
+    fenced = objects.among(settings.oversize.classes if settings.oversize else objects.names)
+    lengths = inspection.lengths_px[fenced] * factor
+    limit = inspection.limit_px * factor if inspection.limit_px else None
+    return templates.get_template("frame.html").render(
+        inspection=inspection,
+        overview=overview,
+        alarms=list(zip(inspection.alarms, evidence, strict=True)),
+        classes=[
+            (name, count, class_colour(class_id))
+            for class_id, (name, count) in enumerate(objects.counts().items())
+            if count
+        ],
+        histogram=histogram(lengths, limit) if len(lengths) else None,
+        unit="mm" if inspection.mm_per_px else "px",
+    )

@@ -1,0 +1,92 @@
+"""From a station's name or file to its validated settings and its models."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from linewatch import stations
+from linewatch.errors import LinewatchError, suggestion
+from linewatch.station.settings import Settings
+from linewatch.station.yaml_file import read_mapping
+
+
+@dataclass(frozen=True)
+class Station:
+    settings: Settings
+    detector: bytes = field(repr=False)
+    tracer: bytes | None = field(repr=False)
+
+    @cached_property
+    def model(self) -> str:
+        """A digest of the models."""
+        return hashlib.sha256(self.detector + (self.tracer or b"")).hexdigest()[:12]
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of everything that can change a verdict."""
+        keys = self.settings.model_dump_json(exclude={"detect": {"model", "tracer"}})
+        return hashlib.sha256((keys + self.model).encode()).hexdigest()[:12]
+
+
+def station_file(name_or_path: str | Path) -> Path:
+    """The file of a shipped station's name, of a folder with `station.yaml`, or the path itself."""
+    if name_or_path in stations.names():
+        return stations.FOLDER / name_or_path / stations.FILE_NAME
+    path = Path(name_or_path)
+    if path.is_dir():
+        return path / stations.FILE_NAME
+    if not path.exists():
+        hint = suggestion(str(name_or_path), stations.names())
+        raise LinewatchError(f"'{name_or_path}' is neither a file nor a shipped station. {hint}")
+    return path
+
+
+def load_station(name_or_path: str | Path, mm_per_px: float | None = None) -> Station:
+    """Read and validate a station. `mm_per_px` replaces the file's calibration.
+
+    >>> load_station("rods").settings.detect.classes
+    ('rod',)
+    """
+    path = station_file(name_or_path)
+    keys = read_mapping(path)
+    if mm_per_px is not None and isinstance(measure := keys.get("measure") or {}, dict):
+        keys["measure"] = measure | {"mm_per_px": mm_per_px}
+    try:
+        settings = Settings.model_validate(keys)
+    except ValidationError as error:
+        faults = "".join(f"\n  {_sentence(fault)}" for fault in error.errors())
+        raise LinewatchError(f"{path} is not a valid station:{faults}") from None
+    tracer = settings.detect.tracer
+    return Station(
+        settings,
+        _model(path, "model", settings.detect.model),
+        _model(path, "tracer", tracer) if tracer else None,
+    )
+
+
+def _sentence(fault: ErrorDetails) -> str:
+    message = (
+        fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list, as in [a, b]")
+    )
+    if fault["type"] == "union_tag_invalid":
+        tag, known = fault["ctx"]["tag"], fault["ctx"]["expected_tags"].replace("'", "").split(", ")
+        message = f"unknown step '{tag}'. {suggestion(tag, known)}"
+    elif fault["type"] in {"union_tag_not_found", "model_attributes_type"}:
+        message = "write a step as '- step: clahe'"
+    elif isinstance(fault["input"], str | int | float):
+        message += f", not {fault['input']!r:.60}"
+    key = ".".join(str(part) for part in fault["loc"])
+    return f"{key}: {message}" if key else message
+
+
+def _model(station: Path, key: str, relative: str) -> bytes:
+    path = station.parent / relative
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        message = f"{station}: detect.{key}: cannot read {path}: {error.strerror}."
+        raise LinewatchError(message) from error
