@@ -1,0 +1,1 @@
+"""Randomised pictures of parts on a table, with exact labels."""

@@ -1,0 +1,117 @@
+"""Train a shipped model on rendered scenes alone.
+
+python -m linewatch_lab.training.recipe models/recipes/hulls.yaml
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+import typer
+from pydantic import BaseModel
+from torch import Tensor
+
+from linewatch.boxes import Floats, Pixels
+from linewatch.station.yaml_file import read_mapping
+from linewatch_lab.render import hulls, rods
+from linewatch_lab.render.chance import Chance
+from linewatch_lab.sample import Sample
+from linewatch_lab.training import export
+from linewatch_lab.training.augment import exposed, mirrored
+from linewatch_lab.training.detector import Detector, adopt
+from linewatch_lab.training.fit import Budget, fit
+from linewatch_lab.training.loss import detection_loss
+from linewatch_lab.training.tracer import Tracer, examples, tracing_loss
+
+_RENDERERS = {"hulls": hulls.random_patch, "rods": rods.random_patch}
+
+
+class Recipe(BaseModel, extra="forbid"):
+    """Paths are relative to the recipe."""
+
+    network: Literal["detector", "tracer"]
+    scenes: list[Literal["hulls", "rods"]]
+    stations: list[Path]
+    start_from: Path | None = None
+    seed: int
+    steps: int
+    batch: int
+    rate: float
+    patch_px: int
+    long_share: float
+    decoy_share: float
+    # Rendering costs more than learning, so each patch is used about this many times.
+    uses: int
+
+    def render(self, chance: Chance) -> Sample:
+        scene = _RENDERERS[self.scenes[chance.integers(len(self.scenes))]]
+        return scene(chance, self.patch_px, self.long_share, self.decoy_share)
+
+
+def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str, Tensor]]:
+    chance = Chance(recipe.seed)
+    pool = [recipe.render(chance) for _ in range(20 * recipe.batch)]
+
+    def next_losses() -> dict[str, Tensor]:
+        pool.extend(
+            recipe.render(chance) for _ in range(chance.binomial(recipe.batch, 1 / recipe.uses))
+        )
+        del pool[:-2000]
+        batch = [mirrored(chance, pool[i]) for i in chance.integers(len(pool), size=recipe.batch)]
+        return detection_loss(
+            network,
+            [Sample(exposed(chance, s.image), s.boxes, s.classes, s.visible_share) for s in batch],
+        )
+
+    return next_losses
+
+
+def _tracer_losses(recipe: Recipe, network: Tracer) -> Callable[[], dict[str, Tensor]]:
+    chance = Chance(recipe.seed)
+    pool: list[tuple[Pixels, Floats]] = []
+    owed = 30.0 * recipe.batch
+
+    def next_losses() -> dict[str, Tensor]:
+        nonlocal owed
+        owed += recipe.batch / recipe.uses
+        while owed > 0:
+            images, truth = examples(chance, recipe.render(chance))
+            pool.extend(zip(images, truth, strict=True))
+            owed -= len(images)
+        del pool[:-100_000]
+        batch = [pool[i] for i in chance.integers(len(pool), size=recipe.batch)]
+        images, truth = (np.stack(column) for column in zip(*batch, strict=True))
+        return tracing_loss(network, chance, images, truth)
+
+    return next_losses
+
+
+def follow(path: Path, checkpoints: Path = Path("build/checkpoints")) -> None:
+    """Train what the recipe says and write it into its stations. A stopped run resumes."""
+    recipe = Recipe.model_validate(read_mapping(path))
+    torch.manual_seed(recipe.seed)
+    network: Detector | Tracer
+    if recipe.network == "tracer":
+        network = Tracer()
+        next_losses = _tracer_losses(recipe, network)
+    else:
+        network = Detector(len(hulls.CLASSES if "hulls" in recipe.scenes else rods.CLASSES))
+        if recipe.start_from:
+            adopt(network, path.parent / recipe.start_from)
+        next_losses = _detector_losses(recipe, network)
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    checkpoint = checkpoints / f"{path.stem}.pt"
+    budget = Budget(steps=recipe.steps)
+    fit(network, next_losses, budget, rate=recipe.rate, say=typer.echo, checkpoint=checkpoint)
+    for station in recipe.stations:
+        if isinstance(network, Tracer):
+            export.tracer(network, path.parent / station)
+        else:
+            export.detector(network, path.parent / station)
+    checkpoint.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    typer.run(follow)

@@ -1,0 +1,112 @@
+"""The tracer: a network that follows one rod along a straightened strip.
+
+Two hulls end to end differ from one long hull by a fraction of a pixel in line, or a shade in
+brightness. With rotation and scale taken out, a small network can see that.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linewatch.boxes import Floats, Pixels, clipped, direction, local, turn
+from linewatch.detect import strips
+from linewatch.detect.encoding import LONG_ASPECT
+from linewatch_lab.render.chance import Chance
+from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
+from linewatch_lab.training.detector import Residual, conv
+
+_STRIDE = 4
+
+
+def _along(channels: int, spacing: int) -> nn.Module:
+    layer = nn.Conv2d(channels, channels, (1, 3), padding=(0, spacing), dilation=(1, spacing))
+    return Residual(layer, nn.BatchNorm2d(channels), nn.ReLU(inplace=True))
+
+
+class Tracer(nn.Module):
+    """From uint8 strips to (batch, 2, COLUMNS).
+
+    For each column: the logit that the object at the strip's centre reaches it, hidden or not,
+    and how many rows that object's axis lies below the middle there.
+    """
+
+    def __init__(self, channels: int = 64) -> None:
+        super().__init__()
+        self.profile = nn.Sequential(
+            conv(1, 16, 4, 2, p=1),
+            conv(16, 32, 3, 2),
+            nn.Conv2d(32, channels, (strips.ROWS // _STRIDE, 2), padding=(0, 1), dilation=(1, 2)),
+            nn.BatchNorm2d(channels),
+            nn.ReLU(inplace=True),
+            _along(channels, 1),
+        )
+        self.seed = nn.Linear(6 * channels, channels)
+        self.place = nn.Parameter(torch.randn(channels * strips.COLUMNS // _STRIDE) * 0.1)
+        self.compare = conv(2 * channels, channels, 1)
+        self.follow = nn.Sequential(*(_along(channels, spacing) for spacing in (1, 2, 4, 8, 3, 1)))
+        self.answer = nn.Conv2d(channels, 2 * _STRIDE, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        pixels = images.permute(0, 3, 1, 2).float()
+        core = pixels[..., strips.COLUMNS // 2 - 20 : strips.COLUMNS // 2 + 20]
+        mean = core.mean(dim=(2, 3), keepdim=True)
+        contrast = (core - mean).abs().mean(dim=(2, 3), keepdim=True) + 2
+        features = self.profile((pixels - mean) / contrast)
+        middle = strips.COLUMNS // _STRIDE // 2
+        seed = self.seed(features[..., middle - 3 : middle + 3].flatten(1))[..., None, None]
+        features = self.compare(torch.cat([features, (features - seed).abs()], dim=1))
+        features = self.follow(features + self.place.view(1, -1, 1, 2 * middle))
+        answer: Tensor = self.answer(features).reshape(-1, 2, _STRIDE, 2 * middle)
+        return answer.transpose(2, 3).flatten(2)
+
+
+def examples(chance: Chance, sample: Sample) -> tuple[Pixels, Floats]:
+    """Strips as the detector would ask for them, and each one's start, end, offset and slope."""
+    height, width = sample.image.shape
+    usable = (sample.visible_share >= VISIBLE_ENOUGH) & (np.abs(sample.boxes[:, 3] - 9.5) < 4.5)
+    boxes = clipped(sample.boxes[usable], width, height)
+    boxes = boxes[boxes[:, 2] > 1.5 * boxes[:, 3]]
+    aspect = boxes[:, 2] / boxes[:, 3]
+    # Only a short object with another in line is ever mistaken for a long one.
+    along, across = local(boxes[:, None], sample.boxes[None])
+    askew = np.abs(turn(boxes[:, None, 4] - sample.boxes[:, 4]))
+    reach = (boxes[:, None, 2] + sample.boxes[:, 2]) / 2 + 16
+    in_line = (np.abs(along) < reach) & (np.abs(across) < 5) & (askew < 0.2)
+    expected = np.where(in_line.sum(axis=1) > 1, 1.0, 0.06)
+    expected = np.where(aspect > LONG_ASPECT, np.clip(aspect / 9, 1, 3), expected)
+    boxes = np.repeat(boxes, (expected + chance.random(len(boxes))).astype(int), axis=0)
+
+    count, half = len(boxes), boxes[:, 2] / 2
+    sloppy = np.exp(chance.normal(0, 0.5, count))
+    slack = np.maximum(half - 1.5 * boxes[:, 3], 0.5 * half)
+    slide = slack * chance.uniform(-1, 1, count) * np.where(half > 40, 1, chance.random(count))
+    seeds = boxes.copy()
+    seeds[:, :2] += direction(boxes[:, 4]) * slide[:, None]
+    seeds[:, :2] += chance.normal(0, 0.45, (count, 2)) * sloppy[:, None]
+    seeds[:, 3] *= np.exp(chance.normal(0, 0.06, count))
+    seeds[:, 4] += chance.normal(0, 0.022, count) * sloppy
+    middle, offset = (a / strips.pitch_px(seeds) for a in local(seeds, boxes))
+    slope, half = np.tan(boxes[:, 4] - seeds[:, 4]), half / strips.pitch_px(seeds)
+    truth = np.column_stack([middle - half, middle + half, offset - slope * middle, slope])
+    return strips.cut(sample.image, seeds), truth
+
+
+def tracing_loss(
+    network: Tracer, chance: Chance, images: Pixels, truth: Floats
+) -> dict[str, Tensor]:
+    if chance.happens(0.5):
+        images, truth = images[:, ::-1], truth * [1, 1, -1, -1]
+    if chance.happens(0.5):
+        images, truth = images[:, :, ::-1], truth[:, [1, 0, 2, 3]] * [-1, -1, 1, -1]
+    reaches, offsets = network(torch.tensor(images.copy(), device=network.place.device)).unbind(1)
+    start, end, offset, slope = reaches.new_tensor(truth)[..., None].unbind(1)
+    positions = reaches.new_tensor(strips.POSITIONS)
+    member = (torch.minimum(positions - start, end - positions) + 0.5).clamp(0, 1)
+    astray = functional.smooth_l1_loss(
+        offsets, offset + slope * positions, beta=0.3, reduction="none"
+    )
+    return {
+        "reach": functional.binary_cross_entropy_with_logits(reaches, member) * 20,
+        "axis": (astray * member).sum() / member.sum(),
+    }

@@ -1,0 +1,11 @@
+network: detector
+scenes: [hulls]
+stations: [../../services/linewatch/stations/hulls]
+seed: 1
+steps: 14000
+batch: 5
+rate: 0.004
+patch_px: 384
+long_share: 0.025
+decoy_share: 0.05
+uses: 7
