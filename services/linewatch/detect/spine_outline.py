@@ -1,0 +1,85 @@
+"""Where the spines of a frame are, to within a few pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linewatch.boxes import Floats, Mask, Pixels, direction
+from linewatch.detect.backend import Backend
+from linewatch.pixels import resized
+
+SIDE_PX, MULTIPLE_PX, MASK_STRIDE_PX = 320, 16, 2
+# In the mask's cells.
+_MIN_LENGTH, _MIN_THICKNESS, _MAX_CONTACT = 25, 1.5, 5
+
+
+@dataclass(frozen=True)
+class Sighting:
+    outline: Floats
+    confidence: float
+    cut: bool
+
+
+def levelled(small: Pixels) -> Pixels:
+    """The same brightness, lit or unlit."""
+    brightest = float(np.percentile(small[::2, ::2], 99))
+    return np.asarray(cv2.convertScaleAbs(small, alpha=200 / max(brightest, 8)))
+
+
+def sight(locator: Backend, image: Pixels) -> list[Sighting]:
+    """The largest spine, and any others that are at least a third of its size."""
+    scale = SIDE_PX / max(image.shape)
+    small = levelled(resized(image, scale))
+    height, width = (side // MASK_STRIDE_PX for side in small.shape)
+    if min(height, width) < _MIN_THICKNESS:
+        return []
+    padded = np.pad(small, [(0, -side % MULTIPLE_PX) for side in small.shape], mode="edge")
+    cover = locator.infer(padded[None, :, :, None])["cover"][0, :height, :width]
+    _, parts, stats, _ = cv2.connectedComponentsWithStats((cover > 0.5).astype(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    sightings = []
+    for index in np.flatnonzero(areas >= max(areas.max(initial=0) / 3, _MIN_LENGTH)):
+        part = parts == index + 1
+        if (outline := _outline(cover, part)) is not None:
+            contact = max(side.sum() for side in (part[0], part[-1], part[:, 0], part[:, -1]))
+            outline *= MASK_STRIDE_PX / scale
+            sightings.append(Sighting(outline, float(cover[part].mean()), contact > _MAX_CONTACT))
+    return sightings
+
+
+def line_through(x: Floats, y: Floats) -> tuple[float, float]:
+    """Slope and intercept, from medians, so that a fifth of the points may lie anywhere."""
+    half = len(x) // 2
+    slope = float(np.median((y[-half:] - y[:half]) / (x[-half:] - x[:half]))) if half else 0.0
+    return slope, float(np.median(y - slope * x))
+
+
+def _outline(cover: Floats, part: Mask) -> Floats | None:
+    """The smallest rectangle round a part, with its long sides moved onto the part's own."""
+    points = np.argwhere(part)[:, ::-1].astype(np.float32)
+    centre, (length, thickness), degrees = cv2.minAreaRect(points)
+    if thickness > length:
+        length, thickness, degrees = thickness, length, degrees + 90
+    if length < _MIN_LENGTH:
+        return None
+    axes = direction(np.radians([degrees, degrees + 90]))
+    along = np.arange(-(length // 2) - 3, length // 2 + 4)
+    across = np.arange(-(thickness // 2) - 3, thickness // 2 + 4)
+    grid = (centre + along[:, None] * axes[0] + across[:, None, None] * axes[1]).astype(np.float32)
+    own = (cover * cv2.dilate(part.astype(np.uint8), np.ones((3, 3)))).astype(np.float32)
+    level = np.asarray(cv2.remap(own, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR))
+    depth = level.sum(axis=0)
+    if np.median(depth) < _MIN_THICKNESS:
+        return None
+    full = depth > np.median(depth) / 2
+    middle = (across @ level)[full] / depth[full]
+    ends = along[full][[0, -1]] + [-0.5, 0.5]
+    top, bottom = (
+        np.polyval(line_through(along[full], middle + side * depth[full] / 2), ends)
+        for side in (-1, 1)
+    )
+    if (bottom - top).min() < _MIN_THICKNESS / 2:
+        return None
+    flat = np.column_stack([[*ends, *ends[::-1]], [*top, *bottom[::-1]]])
+    return np.asarray(flat @ axes + centre + 0.5)
