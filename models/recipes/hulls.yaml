@@ -2,7 +2,7 @@ network: detector
 scenes: [hulls]
 stations: [../../services/linewatch/stations/hulls]
 seed: 1
-steps: 14000
+steps: 20000
 batch: 5
 rate: 0.004
 patch_px: 384

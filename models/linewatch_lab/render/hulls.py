@@ -70,8 +70,8 @@ def random_patch(chance: Chance, side_px: int, long_share: float, decoy_share: f
         width,
         aspect,
         tuple(long_px),
-        damaged_share=chance.sometimes(0.55, 0.05, 0.5),
-        bulky=(WASTE,) * chance.happens(0.2) + (HEAD,) * chance.happens(0.12),
+        damaged_share=chance.sometimes(0.65, 0.1, 0.6),
+        bulky=(WASTE,) * chance.happens(0.3) + (HEAD,) * chance.happens(0.15),
         decoy_share=decoy_share * chance.between(0, 2),
         is_patch=True,
     )
@@ -144,7 +144,7 @@ def _inside(
 
 def _bulky_box(chance: Chance, plan: Heap, class_id: int) -> Box:
     # The paper's waste covers about 0.5% of a frame and a head 2.5%: 20 and 44 hull widths square.
-    widths = chance.log_between(8, 26) if class_id == WASTE else chance.between(24, 48)
+    widths = chance.log_between(8, 25) if class_id == WASTE else chance.between(26, 46)
     side = widths * min(plan.width_px, 10)
     stretch = math.sqrt(chance.between(1, 2.2 if class_id == WASTE else 1.5))
     x, y = chance.uniform(0.15, 0.85, 2) * np.array(plan.shape[::-1])
@@ -155,8 +155,8 @@ def _form(chance: Chance, class_id: int) -> Form:
     if class_id == DEFORMED:
         return Form(bend=chance.between(0.4, 0.9), kink=chance.between(1, 2))
     if class_id == PINCHED:
-        place = chance.between(-0.5, 0.5) if chance.happens(0.5) else chance.between(0.8, 1)
-        return Form(pinch=chance.between(0.5, 0.8), pinch_at=place)
+        place = chance.between(-0.35, 0.35) if chance.happens(0.75) else chance.between(0.5, 0.8)
+        return Form(pinch=chance.between(0.5, 0.75), pinch_at=place)
     if class_id == SMASHED:
         return Form(crumple=chance.between(0.06, 0.2), bend=chance.between(0, 0.1))
     if class_id == SPRING:

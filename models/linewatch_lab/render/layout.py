@@ -20,7 +20,8 @@ def scatter(chance: Chance, shape: tuple[int, int], count: int, clump_px: float)
     rows, columns = np.divmod(
         chance.choice(weights.size, count, p=weights / weights.sum()), grid[1]
     )
-    return np.asarray(np.column_stack([columns, rows]) + chance.random((count, 2)) - 0.5) * cell_px
+    cells: Floats = np.column_stack([columns, rows]) + chance.random((count, 2)) - 0.5
+    return cells * cell_px
 
 
 def heap(chance: Chance, shape: tuple[int, int], count: int) -> Floats:

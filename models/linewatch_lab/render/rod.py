@@ -47,6 +47,7 @@ class Form:
 
     bend: float = 0
     kink: float = 2  # exponent of the bend: 1 is a sharp corner, 2 an arc
+    wave: float = 0  # an S-shaped bend
     pinch: float = 0
     pinch_at: float = 0  # from -1 at one end to 1 at the other
     taper: float = 0
@@ -61,13 +62,17 @@ def draw_rod(  # noqa: PLR0913, PLR0917
 ) -> None:  # fmt: skip
     """Paint a part whose cylinder is as wide as `box`. Without a class it is debris."""
     cx, cy, length, width, angle = box
-    outline = (cx, cy, length, width * (1 + abs(form.bend)), angle)
+    outline = (cx, cy, length, width * (1 + abs(form.bend) + form.wave), angle)
     if (placed := canvas.around(outline)) is None:
         return
     window, along, across = placed
     place = along * (2 / length)
     if form.bend:
         across = across - form.bend * width * (np.minimum(np.abs(place), 1.2) ** form.kink - 0.5)
+    if form.wave:
+        across = across - form.wave * width / 2 * np.sin(place * 2.6)
+    if form.bend > 0.6 and form.kink == 2:  # where the axis is steep, its body looks wider
+        across = across / np.sqrt(1 + (4 * form.bend * width / length * place) ** 2) ** 0.6
     radius = _radius(chance, place, width, length, form)
     from_end = length / 2 - np.abs(along)
     depth = _depth(radius - np.abs(across), from_end, finish.roundness * width / 2)
@@ -76,6 +81,8 @@ def draw_rod(  # noqa: PLR0913, PLR0917
     shade = _cylinder(side, canvas.light.slant * math.sin(canvas.light.heading - angle), finish)
     if form.crumple:
         shade = 0.3 * shade + 0.55 + form.crumple * chance.field(shade.shape, width / 3.5)
+    if form.pinch:  # a crimp is a dent, and turns away from the light
+        shade *= 0.35 + 0.65 * radius * (2 / width)
     if finish.roundness > 0.5:
         shade *= 1 - (1 - finish.ambient) * 0.7 * ramp(1 - from_end / (width / 2)) ** 2
     if finish.end_shade:

@@ -8,7 +8,7 @@ from linewatch_lab.render.chance import Chance
 
 
 def table(chance: Chance, shape: tuple[int, int], brightness: float) -> Floats:
-    texture = chance.field(shape, chance.log_between(60, 500)) * chance.between(0.02, 0.28)
+    texture = chance.field(shape, chance.log_between(30, 500)) * chance.between(0.02, 0.28)
     if chance.happens(0.6):
         texture += chance.field(shape, chance.log_between(2, 40)) * chance.between(0.01, 0.1)
     if chance.happens(0.5):

@@ -58,7 +58,7 @@ def _level_losses(head: Head, features: Tensor, targets: Targets) -> dict[str, T
         "score": _bce(scores, wanted[seen], weight[seen], reduction="sum"),
         "long": _bce(said[:, encoding.LONG], geometry[:, 0], trust, reduction="sum"),
         "box": (_box_error(said, geometry) * trust).sum(),
-        "class": (naming * trust).sum() * 0.6,
+        "class": (naming * trust).sum() * 2,
     }
 
 

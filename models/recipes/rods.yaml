@@ -1,0 +1,11 @@
+network: detector
+scenes: [rods]
+stations: [../../services/linewatch/stations/rods]
+seed: 2
+steps: 8000
+batch: 10
+rate: 0.004
+patch_px: 256
+long_share: 0.015
+decoy_share: 0.12
+uses: 5
