@@ -7,18 +7,25 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from linewatch import measure, quality
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import Picture, pixels_of
 from linewatch.capture.files import Shot, source_name
-from linewatch.detect import Finder
+from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.errors import UnreadableError
-from linewatch.measure import judge, judge_unreadable
+from linewatch.measure import judge_unreadable
 from linewatch.preprocess import prepare
-from linewatch.records import Frame, Inspection
+from linewatch.records import Frame, Inspection, Objects
 from linewatch.station import Station, load_station
 
 Outcome = TypeVar("Outcome")
+Judge = Callable[[Frame, Objects, Station], Inspection]
+
+
+def judge_for(station: Station) -> Judge:
+    """The one stage that judges this station's frames."""
+    return quality.judge if station.settings.quality else measure.judge
 
 
 class Inspector:
@@ -39,7 +46,7 @@ class Inspector:
         self.station: Station = load_station(station, mm_per_px)
         tracer = OpenVino(self.station.tracer, streams) if self.station.tracer else None
         detector = OpenVino(self.station.detector, streams)
-        self.finder = Finder(self.station.settings.detect, detector, tracer)
+        self.finder = finder_for(self.station.settings.detect, detector, tracer)
         self._workers = streams + 1
 
     def inspect(self, picture: Picture) -> Inspection:
@@ -72,4 +79,4 @@ class Inspector:
             objects = self.finder.find(prepare(image, settings.preprocess))
         except UnreadableError as error:
             return judge_unreadable(frame, error, self.station), image
-        return judge(frame, objects, self.station), image
+        return judge_for(self.station)(frame, objects, self.station), image

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, with_config
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from linewatch.records import Alarm, Inspection, Verdict
+from linewatch.records import Alarm, Inspection, Ladder, Verdict
 
 _described = with_config(ConfigDict(use_attribute_docstrings=True))
 
@@ -35,7 +35,10 @@ class AlarmRecord(TypedDict):
     id: str
     """The same for the same frame, station version and finding."""
     kind: str
-    """`oversize`, `unreadable`, `count` or `class`. Later releases may add kinds."""
+    """`oversize`, `unreadable`, `count` or `class`, and for books `missing`, `duplicate`,
+    `swapped`, `upside_down` or `foreign`. Later releases may add kinds."""
+    signature: int | None
+    """The faulty signature of a book, from 1. A swap names the lower number."""
     object: int | None
     """An index into the result's `objects`."""
     message: str
@@ -45,6 +48,24 @@ class AlarmRecord(TypedDict):
     """Of `value` and `limit`: `px`, `mm` or `objects`."""
     cause: str | None
     """Why a frame is unreadable."""
+
+
+@_described
+class BookRecord(TypedDict):
+    """The book paper's checkers, against the title's ladder. They do not decide the verdict."""
+
+    signatures: list[int]
+    """For each of `objects`, the signature that it is, or stands in place of."""
+    quantity: int
+    """1 if there are as many marks as signatures, else 0."""
+    fitting: float
+    """The correlation of the marks' places with the title's, without its sign."""
+    iou: float
+    """The marks' mean complete IoU."""
+    loss: float
+    """The weighted loss of the region and the marks. 0 is best."""
+    vote: float
+    """0.89 is best, and the paper accepts 0.8."""
 
 
 @_described
@@ -77,6 +98,8 @@ class Result(Origin):
     limit_px: float | None
     """The length past which an object of this frame is oversize."""
     alarms: list[AlarmRecord]
+    book: BookRecord | None
+    """Null unless a book was read."""
     objects: list[ObjectRecord]
 
 
@@ -112,6 +135,7 @@ def result_json(inspection: Inspection) -> bytes:
         "counts": inspection.objects.counts(),
         "limit_px": None if limit is None else round(limit, 2),
         "alarms": [_alarm(alarm) for alarm in inspection.alarms],
+        "book": _book(inspection.ladder) if inspection.ladder else None,
         "objects": _objects(inspection),
     }
     return to_json(result)
@@ -153,12 +177,25 @@ def _alarm(alarm: Alarm) -> AlarmRecord:
     return {
         "id": alarm.id,
         "kind": alarm.kind,
+        "signature": alarm.signature,
         "object": alarm.object,
         "message": alarm.message,
         "value": alarm.value,
         "limit": alarm.limit,
         "unit": alarm.unit,
         "cause": alarm.cause,
+    }
+
+
+def _book(ladder: Ladder) -> BookRecord:
+    checkers = ladder.checkers
+    return {
+        "signatures": list(ladder.signatures),
+        "quantity": checkers.quantity,
+        "fitting": round(checkers.fitting, 4),
+        "iou": round(checkers.iou, 4),
+        "loss": round(checkers.loss, 4),
+        "vote": round(checkers.vote, 4),
     }
 
 

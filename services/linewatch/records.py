@@ -6,14 +6,19 @@ import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from linewatch.boxes import Floats, Indices, Mask
+from linewatch.errors import UnreadableError
+
+if TYPE_CHECKING:
+    from linewatch.station import Station
 
 Verdict = Literal["pass", "fail", "unreadable"]
-AlarmKind = Literal["oversize", "unreadable", "count", "class"]
+FaultKind = Literal["missing", "duplicate", "swapped", "upside_down", "foreign"]
+AlarmKind = Literal["oversize", "unreadable", "count", "class", FaultKind]
 
 
 def digest(*parts: object) -> str:
@@ -98,6 +103,32 @@ class Alarm:
     limit: float | None = None
     unit: str | None = None
     cause: str | None = None
+    signature: int | None = None
+
+
+@dataclass(frozen=True)
+class Checkers:
+    """The book paper's grades of a detection. Higher is better, but for `loss`."""
+
+    quantity: int
+    fitting: float
+    iou: float
+    loss: float
+    vote: float
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """How a book's folds, which are its inspection's objects, compare with its title.
+
+    `outline` is the spine's corners, clockwise, with the title's positions counted from the first.
+    `signatures` has each fold's number. `expected` has the box of each signature's mark.
+    """
+
+    outline: Floats
+    signatures: tuple[int, ...]
+    expected: Floats
+    checkers: Checkers
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +144,22 @@ class Inspection:
     limit_px: float | None
     mm_per_px: float | None
     alarms: tuple[Alarm, ...]
+    ladder: Ladder | None = None
+
+    @classmethod
+    def of(
+        cls, frame: Frame, station: "Station", objects: Objects, findings: Iterable[Alarm]
+    ) -> "Inspection":
+        """A finding's id need only tell it from the others of its kind in this frame."""
+        alarms = (replace(f, id=digest(frame.id, station.version, f.kind, f.id)) for f in findings)
+        name, mm_per_px = station.settings.name, station.settings.measure.mm_per_px
+        origin = frame, name, station.version, station.model
+        return cls(*origin, objects, objects.length_px, None, mm_per_px, tuple(alarms))
+
+    @classmethod
+    def unreadable(cls, frame: Frame, error: UnreadableError, station: "Station") -> "Inspection":
+        finding = Alarm(error.cause, "unreadable", str(error), cause=error.cause)
+        return cls.of(frame, station, Objects.none(station.settings.detect.classes), [finding])
 
     @property
     def verdict(self) -> Verdict:

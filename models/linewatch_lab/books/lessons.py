@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from linewatch.boxes import Floats, Pixels
 from linewatch.detect import spine_outline, spine_strip
-from linewatch.detect.spine_strip import CELL_COLUMNS, COLUMNS, moved, moved_boxes, onto
+from linewatch.detect.spine_strip import CELL_COLUMNS, COLUMNS
+from linewatch.spine_plane import moved, moved_boxes, onto, sides_px
 from linewatch_lab.books import scene
 from linewatch_lab.books.gathering import random_book
 from linewatch_lab.books.networks import Locator, Reader
@@ -52,7 +53,7 @@ def locator_loss(network: Locator, chance: Chance, lessons: list[Lesson]) -> dic
         images, cover = images.swapaxes(1, 2), cover.swapaxes(1, 2)
     axes = [axis for axis in (1, 2) if chance.happens(0.5)]
     device = network.answer.weight.device
-    logits = network.logits(torch.tensor(np.flip(images, axes).copy(), device=device)[..., None])
+    logits = network(torch.tensor(np.flip(images, axes).copy(), device=device)[..., None])[:, 0]
     truth = logits.new_tensor(np.flip(cover, axes).copy())
     overlap = (logits.sigmoid() - truth).abs().sum((1, 2)) / (truth.sum((1, 2)) + 600)
     return {"cover": 10 * _binary(logits, truth), "overlap": overlap.mean()}
@@ -91,7 +92,7 @@ def reader_lesson(chance: Chance) -> Lesson:
     place = np.interp(rows, middle[:, 1], np.arange(len(middle)), np.nan, np.nan)
     fold = np.nan_to_num(place).astype(int).clip(max=len(photo.marks) - 1)
     marks = moved_boxes(to_strip, photo.marks)[fold]
-    marks[:, 3] = photo.marks[fold, 3] * np.ptp(middle[:, 1]) / spine_strip.sides_px(photo.outline)[1]
+    marks[:, 3] = photo.marks[fold, 3] * np.ptp(middle[:, 1]) / sides_px(photo.outline)[1]
     ends = (np.interp(rows, end[:, 1], end[:, 0]) for end in (left, right))
     truth = np.column_stack([place % 1, *ends, marks[:, [0, 2, 3]], marks[:, 1] - rows])
     truth[np.isnan(place)] = np.nan
@@ -138,7 +139,12 @@ def reader_loss(network: Reader, chance: Chance, lessons: list[Lesson]) -> dict[
     choice = torch.cat([score, bare[:, None]], dim=1).log_softmax(dim=1)
     wanted = torch.cat([near, ~marked[:, None]], dim=1)
     wrong = (wanted * ((wanted + 1e-6).log() - choice)).sum(dim=1)
-    targets = (column - centres) / 2, (length / 10 + 1e-6).log(), (width / 8 + 1e-6).log(), offset / 4
+    targets = (
+        (column - centres) / 2,
+        (length / 10 + 1e-6).log(),
+        (width / 8 + 1e-6).log(),
+        offset / 4,
+    )
     astray = sum(
         functional.smooth_l1_loss(answer, target.expand_as(answer), beta=0.05, reduction="none")
         for answer, target in zip(geometry, targets, strict=True)

@@ -12,7 +12,9 @@ Pair = tuple[int, int]
 
 def _layer(inputs: int, outputs: int, size: Pair, stride: Pair, spacing: Pair) -> nn.Module:
     """Unlike `conv`, each setting may differ between rows and columns."""
-    rows, columns = ((d * (k - 1) + 1 - s) // 2 for k, s, d in zip(size, stride, spacing, strict=True))
+    rows, columns = (
+        (d * (k - 1) + 1 - s) // 2 for k, s, d in zip(size, stride, spacing, strict=True)
+    )
     layer = nn.Conv2d(inputs, outputs, size, stride, (rows, columns), spacing, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -22,7 +24,7 @@ def _spread(channels: int, size: Pair, spacing: Pair) -> nn.Module:
 
 
 class Locator(nn.Module):
-    """From a small uint8 frame to how much of each 2 x 2 block a spine covers."""
+    """From a small uint8 frame to the logit of how much of each 2 x 2 block a spine covers."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,15 +36,12 @@ class Locator(nn.Module):
         self.edges = conv(16, 12)
         self.answer = nn.Conv2d(12, 4, 1)
 
-    def logits(self, images: Tensor) -> Tensor:
+    def forward(self, images: Tensor) -> Tensor:
         fine = self.fine(images.permute(0, 3, 1, 2).float() / 64 - 1.5)
         middle = self.middle(fine)
         middle = self.merge(middle + functional.interpolate(self.coarse(middle), scale_factor=2))
         fine = self.edges(fine + functional.interpolate(middle, scale_factor=2))
-        return functional.pixel_shuffle(self.answer(fine), 2)[:, 0]
-
-    def forward(self, images: Tensor) -> Tensor:
-        return self.logits(images).sigmoid()
+        return functional.pixel_shuffle(self.answer(fine), 2)
 
 
 class Reader(nn.Module):

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from linewatch.boxes import Floats, Pixels, corners, direction
-from linewatch.detect.spine_strip import moved, moved_boxes, onto
-from linewatch_lab.books.gathering import Book
+from linewatch.boxes import Floats, Pixels, canonical, corners, direction
+from linewatch.spine_plane import moved, moved_boxes, onto
+from linewatch_lab.books.gathering import Book, random_book
 from linewatch_lab.books.spine import paint
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.render.table import table
+from linewatch_lab.sample import Sample
 
 FRAME = (1024, 1280)
+CLASSES = ("mark", "spine")
+MARK, SPINE = range(2)
 
 
 class Condition(NamedTuple):
@@ -43,6 +46,12 @@ class Photo:
     @property
     def printed_marks(self) -> Floats:
         return self.marks[~np.isnan(self.marks[:, 0])]
+
+    @property
+    def spine(self) -> Floats:
+        return np.asarray(
+            moved_boxes(onto((0, 0, 1, 1), self.outline), np.array([[0.5, 0.5, 1, 1, 0]]))[0]
+        )
 
 
 def outline_at(chance: Chance, book: Book, length_px: float, angle: float) -> Floats:
@@ -107,6 +116,14 @@ def render_stray(chance: Chance, book: Book, scale: float = 1) -> Photo:
     gap = FRAME[1 - axis] - span.max() if side > 0 else span.min()
     outline[:, axis] += side * (gap + np.ptp(span) * chance.between(0.1, 1.5))
     return render(chance, book, outline, scale=scale)
+
+
+def random_frame(chance: Chance) -> Sample:
+    """Any book in any condition, with a box for each mark and one for the spine."""
+    photo = render(chance, random_book(chance))
+    boxes = canonical(np.vstack([photo.printed_marks, photo.spine]))
+    classes = np.array([MARK] * (len(boxes) - 1) + [SPINE], np.intp)
+    return Sample(photo.image, boxes, classes, np.ones(len(boxes)))
 
 
 def _conveyor(chance: Chance, shape: tuple[int, int], outline: Floats, scale: float) -> Floats:

@@ -41,7 +41,7 @@ class Course:
 
 def locator_course() -> Course:
     sides = {0: "batch", 1: "height", 2: "width"}
-    axes = {"images": sides, "cover": {0: "batch", 1: "half_height", 2: "half_width"}}
+    axes = {"images": sides, "cover": {0: "batch", 2: "half_height", 3: "half_width"}}
     return Course(Locator(), lessons.locator_lesson, lessons.locator_loss, (64, 64, 1), axes)
 
 

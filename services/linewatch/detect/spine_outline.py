@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from linewatch.boxes import Floats, Mask, Pixels, direction
 from linewatch.detect.backend import Backend
+from linewatch.detect.spine_models import answers
 from linewatch.pixels import resized
 
 SIDE_PX, MULTIPLE_PX, MASK_STRIDE_PX = 320, 16, 2
@@ -35,13 +37,13 @@ def sight(locator: Backend, image: Pixels) -> list[Sighting]:
     if min(height, width) < _MIN_THICKNESS:
         return []
     padded = np.pad(small, [(0, -side % MULTIPLE_PX) for side in small.shape], mode="edge")
-    cover = locator.infer(padded[None, :, :, None])["cover"][0, :height, :width]
+    cover = expit(answers(locator, padded[None], "cover")[0][0, 0, :height, :width])
     _, parts, stats, _ = cv2.connectedComponentsWithStats((cover > 0.5).astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     sightings = []
     for index in np.flatnonzero(areas >= max(areas.max(initial=0) / 3, _MIN_LENGTH)):
         part = parts == index + 1
-        if (outline := _outline(cover, part)) is not None:
+        if (outline := outline_of(cover, part)) is not None:
             contact = max(side.sum() for side in (part[0], part[-1], part[:, 0], part[:, -1]))
             outline *= MASK_STRIDE_PX / scale
             sightings.append(Sighting(outline, float(cover[part].mean()), contact > _MAX_CONTACT))
@@ -55,7 +57,7 @@ def line_through(x: Floats, y: Floats) -> tuple[float, float]:
     return slope, float(np.median(y - slope * x))
 
 
-def _outline(cover: Floats, part: Mask) -> Floats | None:
+def outline_of(cover: Floats, part: Mask) -> Floats | None:
     """The smallest rectangle round a part, with its long sides moved onto the part's own."""
     points = np.argwhere(part)[:, ::-1].astype(np.float32)
     centre, (length, thickness), degrees = cv2.minAreaRect(points)

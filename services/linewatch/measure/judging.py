@@ -1,14 +1,13 @@
 """The checks, and the alarms that they raise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from linewatch.boxes import Floats
-from linewatch.errors import UnreadableError
 from linewatch.measure.lengths import lengths_px, limit_px
-from linewatch.records import Alarm, Frame, Inspection, Objects, digest
+from linewatch.records import Alarm, Frame, Inspection, Objects
 from linewatch.station import Station
 from linewatch.station.settings import Measure
 
@@ -25,32 +24,11 @@ def judge(frame: Frame, objects: Objects, station: Station) -> Inspection:
         *_miscounts(objects, settings),
         *_forbidden(objects, settings),
     ]
-    return _inspection(frame, station, objects, limit, findings)
+    inspection = Inspection.of(frame, station, objects, findings)
+    return replace(inspection, lengths_px=lengths, limit_px=limit)
 
 
-def judge_unreadable(frame: Frame, error: UnreadableError, station: Station) -> Inspection:
-    finding = Alarm(error.cause, "unreadable", str(error), cause=error.cause)
-    objects = Objects.none(station.settings.detect.classes)
-    return _inspection(frame, station, objects, None, [finding])
-
-
-def _inspection(
-    frame: Frame, station: Station, objects: Objects, limit: float | None, findings: Iterable[Alarm]
-) -> Inspection:
-    """A finding's id need only tell it from the others of its kind in this frame."""
-    settings = station.settings
-    alarms = (replace(f, id=digest(frame.id, station.version, f.kind, f.id)) for f in findings)
-    return Inspection(
-        frame,
-        settings.name,
-        station.version,
-        station.model,
-        objects,
-        lengths_px(objects, settings.measure),
-        limit,
-        settings.measure.mm_per_px,
-        tuple(alarms),
-    )
+judge_unreadable = Inspection.unreadable
 
 
 def _oversize(

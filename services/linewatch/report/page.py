@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from linewatch.records import Inspection
+from linewatch.report.canvas import class_colour
 from linewatch.report.histogram import histogram
-from linewatch.report.pictures import class_colour
 from linewatch.station.settings import Measure
 
 templates = Environment(
@@ -23,6 +23,8 @@ def frame_section(
     inspection: Inspection, settings: Measure, overview: str | None, evidence: Sequence[str | None]
 ) -> str:
     """One frame's part of the page. Pictures are given by their keys."""
+    if inspection.ladder:
+        return templates.get_template("book.html").render(inspection=inspection, overview=overview)
     objects, factor = inspection.objects, inspection.mm_per_px or 1
     fenced = objects.among(settings.oversize.classes if settings.oversize else objects.names)
     lengths = inspection.lengths_px[fenced] * factor

@@ -83,14 +83,10 @@ class RunFolder:
         overview = None
         if image is not None:
             overview = self._save(inspection.frame.id, pictures.overview(image, inspection))
-        evidence = [
-            overview
-            if alarm.object is None or image is None
-            else self._save(
-                alarm.id, pictures.close_up(image, inspection.objects.boxes[alarm.object])
-            )
-            for alarm in inspection.alarms
-        ]
+        evidence = []
+        for alarm in inspection.alarms:
+            own = None if image is None else pictures.evidence(image, inspection, alarm)
+            evidence.append(self._save(alarm.id, own) if own else overview)
         return Entry(
             inspection,
             result_json(inspection),

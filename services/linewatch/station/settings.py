@@ -1,33 +1,14 @@
 """The keys of a station file. Their docstrings become the JSON Schema's descriptions."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from linewatch.errors import suggestion
+from linewatch.station.section import Positive, Section, Share
+from linewatch.station.title import Title
 
-Positive = Annotated[float, Field(gt=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_unknown_keys(cls, keys: Any) -> Any:
-        if keys is None:  # a heading with nothing under it
-            return {}
-        if isinstance(keys, dict) and (unknown := [k for k in keys if k not in cls.model_fields]):
-            hints = (f"unknown key '{k}'. {suggestion(str(k), cls.model_fields)}" for k in unknown)
-            raise ValueError(" ".join(hints))
-        return keys
+BOOK_CLASSES = ("mark", "fold", "spine")
 
 
 class Capture(Section):
@@ -96,6 +77,8 @@ class Zoom(Section):
 
 
 class Detect(Section):
+    method: Literal["boxes", "ladder", "dynet"] = "boxes"
+    """`ladder` and `dynet` read a book: `model` finds its spine, and `tracer` its marks."""
     model: str
     """The detector's ONNX file, relative to the station file."""
     tracer: str | None = None
@@ -159,6 +142,11 @@ class Measure(Section):
     """Each object of these classes raises a `class` alarm."""
 
 
+class Quality(Section):
+    title: Title
+    """The ladder of a rightly gathered book."""
+
+
 class Settings(Section):
     """A linewatch station file."""
 
@@ -172,6 +160,24 @@ class Settings(Section):
     preprocess: Preprocess = Preprocess()
     detect: Detect
     measure: Measure = Measure()
+    quality: Quality | None = None
+    """Judge books, in place of the checks of `measure`."""
+
+    @model_validator(mode="after")
+    def _check_books(self) -> Self:
+        method = self.detect.method
+        if method == "boxes":
+            if self.quality:
+                raise ValueError("quality needs detect.method 'ladder' or 'dynet'")
+        elif not self.quality:
+            raise ValueError(f"detect.method '{method}' needs quality.title: see linewatch teach")
+        elif not self.detect.tracer:
+            raise ValueError(f"detect.method '{method}' needs detect.tracer, which finds the marks")
+        elif self.detect.classes != BOOK_CLASSES:
+            raise ValueError(f"detect.classes: a book's are [{', '.join(BOOK_CLASSES)}]")
+        elif self.measure != Measure(mm_per_px=self.measure.mm_per_px):
+            raise ValueError("a station with quality takes no check of measure, only mm_per_px")
+        return self
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

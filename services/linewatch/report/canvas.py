@@ -1,0 +1,32 @@
+"""What the pictures of a report are drawn with."""
+
+import cv2
+import numpy as np
+
+from linewatch.boxes import Floats, Pixels
+
+# Red, green, blue. Red itself is kept for alarms.
+ALARM_COLOUR = (255, 59, 48)
+CLASS_COLOURS = (
+    (52, 211, 153), (96, 165, 250), (250, 204, 21), (192, 132, 252),
+    (34, 211, 238), (251, 146, 60), (244, 114, 182), (163, 230, 53),
+)  # fmt: skip
+_SUBPIXEL_BITS = 4
+
+
+def class_colour(class_id: int) -> tuple[int, int, int]:
+    return CLASS_COLOURS[class_id % len(CLASS_COLOURS)]
+
+
+def canvas_of(image: Pixels) -> Pixels:
+    order = cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR
+    return np.asarray(cv2.cvtColor(image, order))
+
+
+def polygons(canvas: Pixels, corners: Floats, colour: tuple[int, int, int], thickness: int) -> None:
+    points = ((corners - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
+    cv2.polylines(canvas, list(points), True, colour[::-1], thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def jpeg(canvas: Pixels) -> bytes:
+    return cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -1,0 +1,119 @@
+"""From photos of good books to a station for their title."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from linewatch import quality, stations
+from linewatch.boxes import Pixels
+from linewatch.capture.decoding import pixels_of
+from linewatch.capture.files import OUTPUT_MARK, Listing, source_name
+from linewatch.errors import LinewatchError, UnreadableError
+from linewatch.inspector import Inspector
+from linewatch.preprocess import prepare
+from linewatch.quality.blind_spots import blind_spots
+from linewatch.quality.learning import learn
+from linewatch.quality.spine import spine_of
+from linewatch.records import Frame, Objects, digest
+from linewatch.report.pictures import overview
+from linewatch.report.run_folder import claim
+from linewatch.station import Station
+from linewatch.station.settings import Quality
+from linewatch.station.title import Title
+
+PICTURE = "title.jpg"
+_MODELS = {"model": "spine.onnx", "tracer": "marks.onnx"}
+STATION_FILES = (stations.FILE_NAME, *_MODELS.values())
+
+
+def teach(  # noqa: PLR0913
+    photos: Listing,
+    out: Path,
+    say: Callable[[str], None],
+    *,
+    name: str | None = None,
+    like: str = "books",
+    overwrite: bool = False,
+) -> Path:
+    """Write a station like `like`, for the title in the photos, and return its file."""
+    name = out.resolve().name[:100] if name is None else name
+    if not 0 < len(name) <= 100:
+        raise LinewatchError("--name must have 1 to 100 characters.")
+    inspector = Inspector(like)
+    if not inspector.station.settings.quality:
+        raise LinewatchError(f"--station must be one for books, and '{like}' has no quality.title.")
+    seen = _look(inspector, photos)
+    title = learn({source: spine_of(objects) for source, (_, objects) in seen.items()})
+    changes = {"name": name, "quality": Quality(title=title)}
+    station = replace(
+        inspector.station, settings=inspector.station.settings.model_copy(update=changes)
+    )
+    inspections = [
+        quality.judge(Frame(source), found, station) for source, (_, found) in seen.items()
+    ]
+    for inspection in inspections:
+        if inspection.alarms:
+            source, why = inspection.frame.source, inspection.alarms[0].message
+            raise LinewatchError(f"The photos disagree. Against their mean, {source}: {why}.")
+
+    file = write_station(station, out, overwrite=overwrite, beside=(PICTURE,))
+    (out / PICTURE).write_bytes(overview(seen[inspections[0].frame.source][0], inspections[0]))
+    say(f"Learned '{name}' from {len(seen)} photos: {_summary(title)}")
+    spots = blind_spots(title)
+    say("Blind spots:" + "".join(f"\n  {spot}" for spot in spots) if spots else "No blind spots.")
+    say(f"Check the numbering: {source_name(out / PICTURE)}\nStation: {source_name(file)}")
+    return file
+
+
+def write_station(
+    station: Station, out: Path, *, overwrite: bool, beside: tuple[str, ...] = ()
+) -> Path:
+    """A book station, with its models beside it so that the folder can be moved."""
+    claim(out, STATION_FILES + beside, overwrite=overwrite)
+    (out / OUTPUT_MARK).touch()
+    (out / _MODELS["model"]).write_bytes(station.detector)
+    (out / _MODELS["tracer"]).write_bytes(station.tracer or b"")
+    keys: dict[str, Any] = station.settings.model_dump(mode="json", exclude_defaults=True)
+    keys["detect"] |= _MODELS
+    writer = YAML(typ="safe", pure=True)
+    writer.default_flow_style, writer.sort_base_mapping_type_on_output = None, False  # type: ignore[assignment]
+    writer.dump({"version": station.settings.version} | keys, out / stations.FILE_NAME)
+    return out / stations.FILE_NAME
+
+
+def _look(inspector: Inspector, photos: Listing) -> dict[str, tuple[Pixels, Objects]]:
+    if photos.has_video:
+        raise LinewatchError("A title is taught from photos, not from a video.")
+    settings = inspector.station.settings
+    seen: dict[str, tuple[Pixels, Objects]] = {}
+    originals: dict[str, str] = {}
+    for path in photos.files:
+        source = source_name(path)
+        try:
+            image = pixels_of(path, settings.capture)
+            objects = inspector.finder.find(prepare(image, settings.preprocess))
+            spine_of(objects)
+        except UnreadableError as error:
+            raise LinewatchError(f"{source} is unreadable. {str(error).capitalize()}.") from error
+        if original := originals.get(content := digest(objects.boxes.tolist())):
+            raise LinewatchError(f"{source} is the same photo as {original}. Use different books.")
+        originals[content], seen[source] = source, (image, objects)
+    return seen
+
+
+def _summary(title: Title) -> str:
+    ladder, step = title.ladder, title.spacing
+    moves = (ladder[1:] - ladder[:-1]) / step
+    restarts = [str(number + 2) for number, move in enumerate(moves) if abs(move) > 1.5]
+    pairs = enumerate(zip(moves, moves[1:], strict=False))
+    turns = [str(n + 2) for n, (a, b) in pairs if a * b < 0 and max(abs(a), abs(b)) < 1.5]
+    courses = [f"starts again at {', '.join(restarts)}"] * bool(restarts)
+    courses += [f"turns back at {', '.join(turns)}"] * bool(turns)
+    return (
+        f"{title.signatures} signatures, on a ladder that {' and '.join(courses) or 'runs once'}.\n"
+        f"The first mark is {ladder[0]:.1%} along the spine, a step is {step:.1%}, "
+        f"and a mark may be {title.leeway:.1%} from its place."
+    )
