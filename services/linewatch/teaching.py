@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +109,7 @@ def _summary(title: Title) -> str:
     ladder, step = title.ladder, title.spacing
     moves = (ladder[1:] - ladder[:-1]) / step
     restarts = [str(number + 2) for number, move in enumerate(moves) if abs(move) > 1.5]
-    pairs = enumerate(zip(moves, moves[1:], strict=False))
+    pairs = enumerate(pairwise(moves))
     turns = [str(n + 2) for n, (a, b) in pairs if a * b < 0 and max(abs(a), abs(b)) < 1.5]
     courses = [f"starts again at {', '.join(restarts)}"] * bool(restarts)
     courses += [f"turns back at {', '.join(turns)}"] * bool(turns)

@@ -45,7 +45,7 @@ class Locator(nn.Module):
 
 
 class Reader(nn.Module):
-    """From a uint8 strip to the `rows` and `cells` that `linewatch.detect.ladder` describes.
+    """From a uint8 strip to the `rows` and `cells` that `detect.strip_reading` describes.
 
     A crease too faint to see in one place shows in a whole row, so rows are pooled and read
     together. What they say goes back to the cells, which then know which fold they lie on.

@@ -35,7 +35,7 @@ def spine_objects(spines: list[Spine], shape: tuple[int, ...]) -> Objects:
     tables = [np.empty((0, 8))]
     for spine in spines:
         to_frame = onto((0, 0, 1, 1), spine.outline)
-        cut = spine.sighting.cut or _is_cut(spine.outline, to_frame, shape)
+        cut = _is_cut(spine, to_frame, shape)
         parts = {"spine": (np.array([[0.5, 0.5, 1, 1, 0]]), np.array([spine.sighting.confidence]))}
         if not cut and len(spine.folds):
             edges = np.concatenate([[0], (spine.folds[1:] + spine.folds[:-1]) / 2, [1]])
@@ -51,8 +51,10 @@ def spine_objects(spines: list[Spine], shape: tuple[int, ...]) -> Objects:
     return Objects(BOOK_CLASSES, table[:, :5], classes, table[:, 5], table[:, 7] > 0)
 
 
-def _is_cut(outline: Floats, to_frame: Floats, shape: tuple[int, ...]) -> bool:
-    size = np.array(shape[1::-1])
+def _is_cut(spine: Spine, to_frame: Floats, shape: tuple[int, ...]) -> bool:
+    size, outline = np.array(shape[1::-1]), spine.outline
     middles = moved(to_frame, np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]))
     tip_px, side_px = (np.minimum(points, size - points).min() for points in (outline, middles))
+    if spine.sighting.cut and (side_px < 3 * _CLEAR_PX or tip_px < 0 or not len(spine.folds)):
+        return True
     return bool(tip_px < -_TIP_SHARE * sides_px(outline)[0] or side_px < _CLEAR_PX)

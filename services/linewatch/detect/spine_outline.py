@@ -18,6 +18,8 @@ _MIN_LENGTH, _MIN_THICKNESS, _MAX_CONTACT = 25, 1.5, 5
 
 @dataclass(frozen=True)
 class Sighting:
+    """It is `cut` if it seems to go on beyond the frame."""
+
     outline: Floats
     confidence: float
     cut: bool
@@ -38,6 +40,7 @@ def sight(locator: Backend, image: Pixels) -> list[Sighting]:
         return []
     padded = np.pad(small, [(0, -side % MULTIPLE_PX) for side in small.shape], mode="edge")
     cover = expit(answers(locator, padded[None], "cover")[0][0, 0, :height, :width])
+    cover = _mended(cover, resized(small, 1 / MASK_STRIDE_PX)[:height, :width])
     _, parts, stats, _ = cv2.connectedComponentsWithStats((cover > 0.5).astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     sightings = []
@@ -50,6 +53,41 @@ def sight(locator: Backend, image: Pixels) -> list[Sighting]:
     return sightings
 
 
+def _mended(cover: Floats, picture: Pixels) -> Floats:
+    """A thin spine looks like a rail where it has no marks, and may come out in pieces.
+
+    Pieces in line with the largest are joined to it, unless the belt shows between them.
+    """
+    count, parts, stats, centres = cv2.connectedComponentsWithStats((cover > 0.5).astype(np.uint8))
+    if count < 3:
+        return cover
+    largest = 1 + int(stats[1:, cv2.CC_STAT_AREA].argmax())
+    centre, length, thickness, axes = _rectangle(parts == largest)
+    paper, brightest = np.median(picture[parts == largest]), cv2.dilate(picture, np.ones((3, 3)))
+    joined = np.zeros_like(picture)
+    for index in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > thickness**2 / 2) + 1:
+        along, across = np.abs(axes @ (centres[index] - centre))
+        x, y = np.linspace(centre, centres[index], 100).round().astype(int).T
+        in_line = length / 2 < along and across < thickness / 2 + along / 20
+        if (
+            in_line
+            and brightest[y.clip(0, len(cover) - 1), x.clip(0, cover.shape[1] - 1)].min()
+            > 0.6 * paper
+        ):
+            cv2.line(joined, (x[0], y[0]), (x[-1], y[-1]), 1, max(int(thickness) - 1, 1))
+    return np.maximum(cover, joined)
+
+
+def _rectangle(part: Mask) -> tuple[Floats, float, float, Floats]:
+    """The centre, length, thickness and two axes of the smallest rectangle round a part."""
+    centre, (length, thickness), degrees = cv2.minAreaRect(
+        np.argwhere(part)[:, ::-1].astype(np.float32)
+    )
+    if thickness > length:
+        length, thickness, degrees = thickness, length, degrees + 90
+    return np.array(centre), length, thickness, direction(np.radians([degrees, degrees + 90]))
+
+
 def line_through(x: Floats, y: Floats) -> tuple[float, float]:
     """Slope and intercept, from medians, so that a fifth of the points may lie anywhere."""
     half = len(x) // 2
@@ -59,13 +97,9 @@ def line_through(x: Floats, y: Floats) -> tuple[float, float]:
 
 def outline_of(cover: Floats, part: Mask) -> Floats | None:
     """The smallest rectangle round a part, with its long sides moved onto the part's own."""
-    points = np.argwhere(part)[:, ::-1].astype(np.float32)
-    centre, (length, thickness), degrees = cv2.minAreaRect(points)
-    if thickness > length:
-        length, thickness, degrees = thickness, length, degrees + 90
+    centre, length, thickness, axes = _rectangle(part)
     if length < _MIN_LENGTH:
         return None
-    axes = direction(np.radians([degrees, degrees + 90]))
     along = np.arange(-(length // 2) - 3, length // 2 + 4)
     across = np.arange(-(thickness // 2) - 3, thickness // 2 + 4)
     grid = (centre + along[:, None] * axes[0] + across[:, None, None] * axes[1]).astype(np.float32)

@@ -1,7 +1,10 @@
 """A spine, cut out of its frame and laid straight."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linewatch.boxes import Floats, Pixels
 from linewatch.pixels import resized
@@ -13,14 +16,16 @@ ROWS_PER_LENGTH, MARGIN_ROWS = 1000, 24
 PAPER_LEVEL = 160
 _SQUEEZE = 4
 # The folds are sought at these rises from one end of the outline to the other, in rows.
-_RISES = np.arange(-14, 15)
+_RISES = np.arange(-40.0, 41)
 _BANDS, _BLOCKS = 32, 8
+# In perspective one end of a spine looks thicker than the other, by up to this share.
+_MAX_WIDENING = 0.16
 
 
-def cut(image: Pixels, outline: Floats) -> tuple[Pixels, Floats]:
+def cut(image: Pixels, outline: Floats, stretch: float = 1) -> tuple[Pixels, Floats]:
     """The strip, with its paper at `PAPER_LEVEL`, and the homography from it to the frame."""
     length_px, thickness_px = sides_px(outline)
-    rows = 2 * max(round(ROWS_PER_LENGTH * thickness_px / length_px / 2), 2)
+    rows = 2 * max(round(stretch * ROWS_PER_LENGTH * thickness_px / length_px / 2), 2)
     inner = MARGIN_COLUMNS, MARGIN_ROWS, COLUMNS - MARGIN_COLUMNS, MARGIN_ROWS + rows
     to_frame = onto(inner, outline)
     shrink = 1 / max(int(length_px / ROWS_PER_LENGTH + 0.4), 1)
@@ -38,33 +43,72 @@ def cut(image: Pixels, outline: Floats) -> tuple[Pixels, Floats]:
 def straightened(image: Pixels, outline: Floats) -> Floats:
     """The outline with its long sides turned until they run as the folds do.
 
-    Summed along the right slope, faint creases stand out of any noise. Each counts about the
-    same, however strong, so that a bright rail beside the book cannot outvote them.
+    It is first made a parallelogram, since a rail beside the book can pull one side far off.
     """
+    sides = outline[[3, 2]] - outline[:2]
+    outline = outline + np.outer([1, -1, 1, -1], sides[0] - sides[1]) / 4
     strip, to_frame = cut(image, outline)
     rows = len(strip) - 2 * MARGIN_ROWS
-    spine = strip[:, MARGIN_COLUMNS:-MARGIN_COLUMNS].astype(np.float32)
-    bands = cv2.resize(spine, (_BANDS, len(strip)), interpolation=cv2.INTER_AREA)
-    slopes = cv2.Sobel(cv2.GaussianBlur(bands, (1, 5), 0.8), cv2.CV_32F, 0, 1, ksize=1)
-    slopes = np.tanh(slopes / (2 * np.median(np.abs(slopes[MARGIN_ROWS:-MARGIN_ROWS])) + 1))
-    # Shifting by phase blurs no rise more than another, as interpolation would.
-    shifts = _RISES[:, None] * ((np.arange(_BANDS) + 0.5) / _BANDS - 0.5)
-    size = cv2.getOptimalDFTSize(len(strip))
-    unit = np.exp(2j * np.pi / size * shifts).astype(np.complex64)
-    phases = np.cumprod(np.broadcast_to(unit, (size // 2, *unit.shape)), axis=0)
-    spectrum = np.fft.rfft(slopes, size, axis=0)
-    spectrum[0] = 0
-    sums = np.pad((phases @ spectrum[1:, :, None])[..., 0], ((1, 0), (0, 0)))
-    energy = np.fft.irfft(sums, size, axis=0)[MARGIN_ROWS - 3 : MARGIN_ROWS + rows + 3] ** 2
-    blocks = [block.sum(axis=0) for block in np.array_split(energy, _BLOCKS)]
-
-    fine = np.arange(_RISES[0], _RISES[-1] + 0.1, 0.5)
-    top, bottom = np.meshgrid(fine, fine)
-    depths = (np.arange(_BLOCKS) + 0.5) / _BLOCKS
-    score = np.zeros_like(top)
-    for depth, block in zip(depths, blocks, strict=True):
-        score += np.interp(top + (bottom - top) * depth, _RISES, block)
-    score /= 1 + ((top + bottom) / 80) ** 2 + ((top - bottom) / (20 + rows / 5)) ** 2
-    rise, fall = top.flat[score.argmax()] / 2, bottom.flat[score.argmax()] / 2
-    turned = np.array([[0, -rise], [0, rise], [0, fall], [0, -fall]])
+    blocks = _sharpness(strip)
+    depths = (np.arange(_BLOCKS) + 0.5) / _BLOCKS - 0.5
+    widest = 3 + _MAX_WIDENING * rows
+    rise, widening = 0.0, 0.0
+    coarse = _RISES, np.arange(-(widest // 2), widest // 2 + 1) * 2
+    for rises, widenings in (coarse, (np.linspace(-1, 1, 9), np.linspace(-2, 2, 17))):
+        middle, spread = np.meshgrid(rise + rises, widening + widenings)
+        score = np.zeros_like(middle)
+        for depth, block in zip(depths, blocks, strict=True):
+            score += np.interp(middle + spread * depth, _RISES, block)
+        score /= 1 + (middle / 100) ** 2 + (spread / (3 * widest)) ** 2
+        rise, widening = middle.flat[score.argmax()], spread.flat[score.argmax()]
+    top, bottom = rise / 2 - widening / 4, rise / 2 + widening / 4
+    turned = np.array([[0, -top], [0, top], [0, bottom], [0, -bottom]])
     return moved(to_frame, moved(np.linalg.inv(to_frame), outline) + turned)
+
+
+def lengthened(image: Pixels, outline: Floats) -> Floats:
+    """A straight outline, with each end moved out for as long as the same creases go on."""
+    length_px, thickness_px = sides_px(outline)
+    rows = max(round(thickness_px * min(ROWS_PER_LENGTH / length_px, 1)), 8)
+    band_px, beyond = 12, _BANDS // 2
+    to_frame = onto((beyond * band_px, 0, (beyond + _BANDS) * band_px, rows), outline)
+    wide = warped(image, to_frame, (2 * _BANDS * band_px, rows))
+    creases = _creases(wide, 2 * _BANDS)[3:-3]
+    likeness = np.median(creases[:, beyond:-beyond], axis=1) @ creases
+    usual = np.median(likeness[beyond:-beyond])
+    left, right = (
+        np.cumsum(np.concatenate([[0], side.clip(0, usual) - 0.4 * usual])).argmax()
+        for side in (likeness[:beyond][::-1], likeness[-beyond:])
+    )
+    x = np.array([beyond - left, beyond + _BANDS + right])[[0, 1, 1, 0]] * band_px
+    return moved(to_frame, np.column_stack([x, [0.0, 0, rows, rows]]))
+
+
+def _creases(picture: Pixels, bands: int) -> Floats:
+    """The steps in brightness from row to row, in each band. Strong ones count little more."""
+    means = cv2.resize(
+        picture.astype(np.float32), (bands, len(picture)), None, 0, 0, cv2.INTER_AREA
+    )
+    steps = cv2.Sobel(cv2.GaussianBlur(means, (1, 5), 0.8), cv2.CV_32F, 0, 1, ksize=1)
+    middle = steps[len(steps) // 3 : -len(steps) // 3, bands // 4 : -bands // 4]
+    return np.asarray(np.tanh(steps / (2 * np.median(np.abs(middle)) + 0.5)))
+
+
+def _sharpness(strip: Pixels) -> list[Floats]:
+    """For each block of rows, how well its creases add up along each of `_RISES`.
+
+    Summed along the right slope, faint creases stand out of any noise. Each counts about the
+    same, however strong, so that a bright rail cannot outvote them.
+    """
+    creases = _creases(strip[:, MARGIN_COLUMNS:-MARGIN_COLUMNS], _BANDS)
+    size = 64 * -(-len(strip) // 64)
+    sums = (_shifts(size) @ np.fft.rfft(creases, size, axis=0)[..., None])[..., 0]
+    energy = np.fft.irfft(sums, size, axis=0)[MARGIN_ROWS - 3 : len(strip) - MARGIN_ROWS + 3] ** 2
+    return [block.sum(axis=0) for block in np.array_split(energy, _BLOCKS)]
+
+
+@lru_cache(maxsize=8)
+def _shifts(size: int) -> NDArray[np.complex64]:
+    """By frequency, rise and band. Shifting by phase blurs no rise more than another."""
+    rows = np.outer(_RISES, (np.arange(_BANDS) + 0.5) / _BANDS - 0.5)
+    return np.exp(2j * np.pi * np.fft.rfftfreq(size)[:, None, None] * rows).astype(np.complex64)

@@ -51,9 +51,9 @@ def compare(spine: Spine, title: Title) -> Comparison:
 
 def stranger(comparison: Comparison, title: Title) -> str | None:
     """Why the book is another title's, if it is."""
-    faults, signatures = comparison.alignment.faults, np.array(comparison.alignment.signatures)
+    faults, folds = comparison.alignment.faults, len(comparison.positions)
     if len(faults) > max(2, title.signatures // 3):
-        return f"its {len(signatures)} folds differ from the title's {title.signatures} in {len(faults)} places"
+        return f"it differs in {len(faults)} places, with {folds} folds for {title.signatures}"
     ratio = comparison.spine.mark_length / (title.mark_length or comparison.spine.mark_length)
     if not 1 / _MARK_LENGTH_RATIO < ratio < _MARK_LENGTH_RATIO:
         return f"its marks are {ratio:.1f} times as long as the title's"

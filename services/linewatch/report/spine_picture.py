@@ -36,8 +36,8 @@ def spine_picture(image: Pixels, inspection: Inspection, ladder: Ladder) -> byte
     polygons(canvas, _grown(expected, 3), _EXPECTED, 1)
     polygons(canvas, seen, _SEEN, 1)
     for box, number in zip(seen, ladder.signatures, strict=True):
-        left, middle = box[:, 0].min(), box[:, 1].mean()
-        _label(canvas, str(number), (max(left - 30, 4), middle), _BAND)
+        place = int(max(box[:, 0].min() - 8 - 9 * len(str(number)), 2)), int(box[:, 1].mean() + 5)
+        cv2.putText(canvas, str(number), place, _FONT, 0.45, _EXPECTED[::-1], 2, cv2.LINE_AA)
     for alarm in inspection.alarms:
         if alarm.cause is None and alarm.signature:
             _point_out(canvas, alarm, seen, expected[alarm.signature - 1], ladder.signatures)
@@ -54,17 +54,17 @@ def _point_out(
     words = f"{alarm.signature} {alarm.kind.replace('_', ' ')}"
     right, middle = boxes[..., 0].max(), boxes[0, :, 1].mean()
     x = right + 14 if right < _WIDTH_PX - 150 else max(boxes[..., 0].min() - 150, 70)
-    _label(canvas, words, (x, middle), ALARM_COLOUR)
+    _label(canvas, words, (x, middle))
 
 
 def _grown(boxes: Floats, by_px: float) -> Floats:
     return np.asarray(boxes + by_px * np.sign(boxes - boxes.mean(axis=1, keepdims=True)))
 
 
-def _label(canvas: Pixels, text: str, place: tuple[float, float], ground: Sequence[int]) -> None:
+def _label(canvas: Pixels, text: str, place: tuple[float, float]) -> None:
     x, y = int(place[0]), int(place[1])
     (width, _), _ = cv2.getTextSize(text, _FONT, 0.45, 1)
-    cv2.rectangle(canvas, (x - 2, y - 7), (x + width + 2, y + 7), ground[::-1], -1)
+    cv2.rectangle(canvas, (x - 2, y - 7), (x + width + 2, y + 7), ALARM_COLOUR[::-1], -1)
     cv2.putText(canvas, text, (x, y + 5), _FONT, 0.45, _INK, 1, cv2.LINE_AA)
 
 

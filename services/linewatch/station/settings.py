@@ -65,6 +65,8 @@ class Preprocess(Section):
     """Filters, in order."""
     min_sharpness: Share = 0.22
     """A frame that is less sharp is unreadable. A crisp one measures about 0.5."""
+    unlit: bool = False
+    """Whether a dim subject on a black ground is normal, not a black frame."""
     backlit: bool = False
     """Whether a pure white ground behind dark parts is normal, not washed out."""
 
