@@ -67,12 +67,7 @@ def draw_rod(  # noqa: PLR0913, PLR0917
         return
     window, along, across = placed
     place = along * (2 / length)
-    if form.bend:
-        across = across - form.bend * width * (np.minimum(np.abs(place), 1.2) ** form.kink - 0.5)
-    if form.wave:
-        across = across - form.wave * width / 2 * np.sin(place * 2.6)
-    if form.bend > 0.6 and form.kink == 2:  # where the axis is steep, its body looks wider
-        across = across / np.sqrt(1 + (4 * form.bend * width / length * place) ** 2) ** 0.6
+    across = _from_axis(across, place, width, length, form)
     radius = _radius(chance, place, width, length, form)
     from_end = length / 2 - np.abs(along)
     depth = _depth(radius - np.abs(across), from_end, finish.roundness * width / 2)
@@ -104,6 +99,16 @@ def draw_rod(  # noqa: PLR0913, PLR0917
     if class_id is not None:
         area = (length - 0.21 * width * finish.roundness**2) * width
         canvas.label(outline, class_id, area * (1 - 0.3 * form.pinch - 0.33 * form.taper))
+
+
+def _from_axis(across: Floats, place: Floats, width: float, length: float, form: Form) -> Floats:
+    if form.bend:
+        across = across - form.bend * width * (np.minimum(np.abs(place), 1.2) ** form.kink - 0.5)
+    if form.wave:
+        across = across - form.wave * width / 2 * np.sin(place * 2.6)
+    if form.bend > 0.6 and form.kink == 2:  # where the axis is steep, its body looks wider
+        across = across / np.sqrt(1 + (4 * form.bend * width / length * place) ** 2) ** 0.6
+    return across
 
 
 def _radius(chance: Chance, place: Floats, width: float, length: float, form: Form) -> Floats:

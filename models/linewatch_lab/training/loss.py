@@ -44,7 +44,7 @@ def _level_losses(head: Head, features: Tensor, targets: Targets) -> dict[str, T
     picture, row, column = torch.nonzero(looked_at).unbind(1)
     flat = neighbours_of(row, column, features) + (picture * looked_at[0].numel())[:, None]
     cells = features.permute(0, 2, 3, 1).flatten(0, 2)
-    values = head.describe(cells.index_select(0, flat.flatten()).view(*flat.shape, -1))
+    values = head.describe(cells.index_select(0, flat.flatten()).view(*flat.shape, cells.shape[1]))
     rank = looked_at.flatten().cumsum(0).view_as(looked_at) - 1
     said = values[rank[place[0], place[2], place[3]], place[1]]
 

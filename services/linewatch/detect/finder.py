@@ -18,7 +18,7 @@ _MAX_LOOKS = 3
 _MAX_ENLARGEMENT = 2.5
 _MAX_ZOOMED_PIXELS = 80_000_000
 # An end this near the edge, in widths, may go on beyond it.
-_EDGE_WIDTHS = 0.3
+_EDGE_WIDTHS = 0.6
 
 
 class Finder:

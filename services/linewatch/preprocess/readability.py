@@ -16,9 +16,13 @@ _CLIPPED_FROM = 250
 _SILHOUETTE_UP_TO = 100
 _MAX_CLIPPED_SHARE = 0.3
 
-# Fainter shapes than this may be the table's own mottling, unless the frame lacks even noise.
-_SHAPES_FROM, _SHAPES_WITHOUT_NOISE_FROM = 11.0, 2.5
-_NOISE_FROM = 0.3
+# Shapes are what a band-pass of about a part's size leaves, in grey levels. A table's mottling
+# leaves some too, but faint and alike everywhere: on rendered tables its peak is under 9 medians.
+_STRONG_SHAPES, _FAINT_SHAPES, _OUTSTANDING_MEDIANS = 9.0, 2.0, 9.5
+# Every camera has noise. A frame with none was smoothed, and its faintest shapes count.
+_NOISE_FROM, _SHAPES_WITHOUT_NOISE = 0.25, 0.5
+# The steepest slope that rounding to whole levels makes, and that noise adds for each level of it.
+_ROUNDING_SLOPE, _NOISE_SLOPE = 0.55, 1.3
 
 _DIAGONAL = np.array([[2, 1, 0], [1, 0, -1], [0, -1, -2]], np.float32) * 1.2
 _STRAIGHT = np.array([[1, 0, -1], [2, 0, -2], [1, 0, -1]], np.float32)
@@ -57,11 +61,19 @@ def sharpness(half: Pixels, blocks: Pixels) -> float | None:
     that of the softest of four directions, which catches motion blur.
     """
     coarse = blocks.astype(np.float32)
-    surround = cv2.blur(coarse, (13, 13))
-    shapes = cv2.norm(cv2.blur(coarse, (2, 2)), surround, cv2.NORM_INF)
-    noise = cv2.norm(half[::8, 1:], half[::8, :-1], cv2.NORM_L1) / half[::8].size
-    if shapes < (_SHAPES_FROM if noise > _NOISE_FROM else _SHAPES_WITHOUT_NOISE_FROM):
+    band = cv2.absdiff(*(cv2.GaussianBlur(coarse, (0, 0), sigma) for sigma in (1.2, 2.6)))
+    shapes = float(band.max())
+    noise = _noise(half)
+    faintest = max(_FAINT_SHAPES, _OUTSTANDING_MEDIANS * float(np.median(band[::5, ::5])))
+    if shapes < (min(faintest, _STRONG_SHAPES) if noise > _NOISE_FROM else _SHAPES_WITHOUT_NOISE):
         return None
     kernels = _STRAIGHT, _STRAIGHT.T, _DIAGONAL, _DIAGONAL[::-1]
     edge = min(cv2.norm(cv2.filter2D(half, cv2.CV_16S, kernel), cv2.NORM_INF) for kernel in kernels)
-    return edge / 8 / shapes
+    # A third, so that a crisp frame measures about 0.5 and one blurred by 3 px about 0.25.
+    return max(edge / 8 - max(_ROUNDING_SLOPE, _NOISE_SLOPE * noise), 0) / shapes / 3
+
+
+def _noise(image: Pixels) -> float:
+    """Its deviation, from the differences within 2 x 2 squares, which smooth shapes don't have."""
+    rows = image[:-1:16].astype(np.int16) - image[1::16]
+    return float(np.minimum(np.abs(np.diff(rows)), 16).mean()) / 1.6

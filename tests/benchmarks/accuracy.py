@@ -1,0 +1,96 @@
+"""Accuracy of the `hulls` station on rendered frames that it was not trained on."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import typer
+
+from linewatch import Inspector
+from linewatch.boxes import local, turn
+from linewatch.pixels import resized
+from linewatch_lab.evaluation.matching import match
+from linewatch_lab.render import hulls
+from linewatch_lab.render.chance import Chance
+from linewatch_lab.sample import Sample
+
+MM_PER_PX = 1.25
+LONG_MM = (65, 65, 65, 75, 100, 120, 150, 200, 400, 600, 1100)
+CACHE = Path("build/accuracy")
+
+
+def frame(seed, index, count, long_mm=()):
+    """A 2448 x 2048 JPEG, rendered once."""
+    path = CACHE / f"{seed}-{index}-{count}-{len(long_mm)}.npz"
+    if not path.exists():
+        plan = hulls.Heap(count, long_px=tuple(mm / MM_PER_PX for mm in long_mm))
+        sample = hulls.render(Chance(seed, index, count, len(long_mm), 11), plan).labelled()
+        jpeg = cv2.imencode(".jpg", sample.image, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
+        CACHE.mkdir(parents=True, exist_ok=True)
+        np.savez(path, jpeg, sample.boxes, sample.classes, sample.visible_share)
+    jpeg, *labels = np.load(path).values()
+    return Sample(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), *labels)
+
+
+def f1(objects, sample):
+    one_class = np.zeros(len(objects), int), np.zeros(len(sample.boxes), int)
+    partner = match(objects.boxes, one_class[0], objects.confidence, sample.boxes, one_class[1])
+    return 2 * (partner[:, 0] >= 0).sum() / (len(objects) + len(sample.boxes))
+
+
+def alarmed_length_mm(inspection, truth):
+    """The length of the longest alarmed object that lies on the true one, or None."""
+    boxes = inspection.objects.boxes[[a.object for a in inspection.alarms if a.object is not None]]
+    along, across = local(truth, boxes)
+    on_it = (np.abs(along) < truth[2] / 2) & (np.abs(across) < 6)
+    on_it &= np.abs(turn(boxes[:, 4] - truth[4])) < 0.15
+    return boxes[on_it, 2].max() * MM_PER_PX if on_it.any() else None
+
+
+def main(frames: int = 60, seed: int = 0):
+    inspector = Inspector("hulls", streams=2)
+
+    def run(count, long_mm=(), repeats=frames, zoom=1):
+        def one(index):
+            sample = frame(seed, index, count, long_mm)
+            return sample, inspector.inspect(resized(sample.image, zoom))
+
+        with ThreadPoolExecutor(2) as pool:
+            return list(pool.map(one, range(repeats)))
+
+    measured = defaultdict(list)
+    for sample, inspection in run(2000, LONG_MM):
+        for truth in sample.boxes[sample.boxes[:, 2] > 45]:
+            measured[round(truth[2] * MM_PER_PX)].append(alarmed_length_mm(inspection, truth))
+    print("Long hulls among 2,000\n    mm  hulls  alarmed  mean error, mm")
+    for mm, lengths in sorted(measured.items()):
+        errors = [abs(length - mm) for length in lengths if length]
+        print(f"{mm:6} {len(lengths):6} {len(errors) / len(lengths):8.1%} {np.mean(errors):8.1f}")
+
+    print("\nClean heaps\n hulls  frames  alarmed     F1  count error: mean, worst")
+    for count, repeats in [(n, frames // 4) for n in (1, 10, 50, 200, 1000)] + [(2000, frames)]:
+        results = run(count, repeats=repeats)
+        alarmed = sum(inspection.verdict != "pass" for _, inspection in results)
+        errors = [abs(len(i.objects) / len(sample.boxes) - 1) for sample, i in results]
+        score = np.mean([f1(inspection.objects, sample) for sample, inspection in results])
+        print(
+            f"{count:6} {repeats:7} {alarmed:8} {score:6.3f}",
+            f"{np.mean(errors):13.1%} {max(errors):7.1%}",
+        )
+
+    print("\nRight verdicts")
+    few = frames // 4
+    for zoom in (0.75, 1.5, 2):
+        passed = sum(i.verdict == "pass" for _, i in run(2000, (), few, zoom))
+        failed = sum(i.verdict == "fail" for _, i in run(2000, (100,), few, zoom))
+        print(
+            f"  at {zoom} times the size: {passed}/{few} clean, {failed}/{few} with one of 100 mm"
+        )
+    for name, count, long_mm in [("3 and one long", 3, (75,)), ("a third long", 200, (90,) * 100)]:
+        print(f"  {name}: {sum(i.verdict == 'fail' for _, i in run(count, long_mm, few))}/{few}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
