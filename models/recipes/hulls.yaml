@@ -1,8 +1,8 @@
 network: detector
 scenes: [hulls]
 stations: [../../services/linewatch/stations/hulls]
-seed: 1
-steps: 20000
+seed: 11
+steps: 18000
 batch: 5
 rate: 0.004
 patch_px: 384
