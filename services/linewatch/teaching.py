@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from linewatch import quality, stations
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import pixels_of
-from linewatch.capture.files import OUTPUT_MARK, Listing, source_name
+from linewatch.capture.files import Listing, source_name
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.inspector import Inspector
 from linewatch.preprocess import prepare
@@ -74,7 +74,6 @@ def write_station(
 ) -> Path:
     """A book station, with its models beside it so that the folder can be moved."""
     claim(out, STATION_FILES + beside, overwrite=overwrite)
-    (out / OUTPUT_MARK).touch()
     (out / _MODELS["model"]).write_bytes(station.detector)
     (out / _MODELS["tracer"]).write_bytes(station.tracer or b"")
     keys: dict[str, Any] = station.settings.model_dump(mode="json", exclude_defaults=True)

@@ -16,7 +16,7 @@ from linewatch_lab.books.grading import tally
 from linewatch_lab.render.chance import Chance
 from tests.quality.drawn import spine
 
-SMALL = dynet_training.Recipe(width=0.125, depth=0.1)
+SMALL = dynet_training.Recipe()
 
 
 def test_rendered_marks_are_dark_where_their_labels_are():

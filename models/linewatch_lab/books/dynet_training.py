@@ -33,8 +33,8 @@ _EXPORT_S = 15
 class Recipe(BaseModel, extra="forbid"):
     """A `width` and `depth` of 1 are the paper's. The defaults are for a CPU."""
 
-    width: float = 0.25
-    depth: float = 0.25
+    width: float = 0.125
+    depth: float = 0.125
     rpm: Schedule = Schedule(seed=13, steps=10**7, batch=6, rate=0.003, uses=8)
     stsm: Schedule = Schedule(seed=14, steps=10**7, batch=6, rate=0.003, uses=8)
 

@@ -51,7 +51,7 @@ def locator_loss(network: Locator, chance: Chance, lessons: list[Lesson]) -> dic
     cover = np.stack([lesson.truth for lesson in lessons])
     if chance.happens(0.3):
         images, cover = images.swapaxes(1, 2), cover.swapaxes(1, 2)
-    axes = [axis for axis in (1, 2) if chance.happens(0.5)]
+    axes = tuple(axis for axis in (1, 2) if chance.happens(0.5))
     device = network.answer.weight.device
     logits = network(torch.tensor(np.flip(images, axes).copy(), device=device)[..., None])[:, 0]
     truth = logits.new_tensor(np.flip(cover, axes).copy())

@@ -76,7 +76,8 @@ def paint(chance: Chance, book: Book, length_px: float) -> Painted:
 def _overlap(size: int, start: float, end: float) -> Floats:
     """How much of each pixel lies between `start` and `end`."""
     pixels = np.arange(size)
-    return np.clip(np.minimum(pixels + 1, end) - np.maximum(pixels, start), 0, 1, dtype=np.float32)
+    shared = np.minimum(pixels + 1, end) - np.maximum(pixels, start)
+    return np.asarray(shared.clip(0, 1), np.float32)
 
 
 def _dab(shade: Floats, x_px: tuple[float, float], y_px: tuple[float, float], ink: float) -> None:

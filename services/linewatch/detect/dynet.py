@@ -89,7 +89,7 @@ class DyNetFinder:
             return None
         depth = cv2.distanceTransform(np.pad(paper, 1), cv2.DIST_L2, 3)
         rail = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(depth.max()) | 1,) * 2)
-        core = cv2.dilate(cv2.morphologyEx(paper, cv2.MORPH_OPEN, rail), rail) & paper
+        core = cv2.dilate(cv2.morphologyEx(paper, cv2.MORPH_OPEN, rail), rail) * paper
         outline = outline_of(core.astype(np.float32), core > 0)
         outline = corners(box)[0, [2, 3, 0, 1]] if outline is None else outline
         return Sighting(straightened(image, moved(to_frame, outline)), best, cut=False)
@@ -121,4 +121,4 @@ def _folds(marks: Floats) -> Floats:
     pitch = max(float(np.median(np.diff(marks))), 0.005)
     places = np.concatenate([[-pitch / 2], marks, [1 + pitch / 2]])
     counts = np.maximum((np.diff(places) / pitch + 0.3).astype(int), 1)
-    return np.interp(np.arange(1, counts.sum()), np.cumsum([0, *counts]), places)
+    return np.asarray(np.interp(np.arange(1, counts.sum()), np.cumsum([0, *counts]), places))

@@ -1,5 +1,7 @@
 """Finding a book's folds and marks: a locator finds the spine, and a reader reads its strip."""
 
+import numpy as np
+
 from linewatch.boxes import Pixels
 from linewatch.detect.backend import Backend
 from linewatch.detect.spine_objects import Spine, spine_objects
@@ -8,6 +10,7 @@ from linewatch.detect.spine_strip import cut, lengthened, straightened
 from linewatch.detect.strip_reading import read
 from linewatch.pixels import grey
 from linewatch.records import Objects
+from linewatch.spine_plane import moved, onto
 
 _MAX_LOOKS = 3
 # The reader counts folds best when each has about this many rows.
@@ -27,7 +30,7 @@ class LadderFinder:
         """A fold takes its likeliest mark unless none is likelier, so `confidence` is unused."""
         image = grey(image)
         spines = [self._spine(image, sighting) for sighting in sight(self._locator, image)]
-        return spine_objects([spine for spine in spines if spine], image.shape)
+        return spine_objects(_books([spine for spine in spines if spine]), image.shape)
 
     def _spine(self, image: Pixels, sighting: Sighting) -> Spine | None:
         """A look that is badly framed, too small or unsure is followed by a better one."""
@@ -48,3 +51,14 @@ class LadderFinder:
         if not readings:
             return Spine(sighting) if sighting.cut else None
         return min(readings, key=lambda entry: entry[:2])[2]
+
+
+def _books(spines: list[Spine]) -> list[Spine]:
+    """Without a spine that was sighted twice, or something unmarked that lies beside a book."""
+    books: list[Spine] = []
+    for spine in sorted(spines, key=lambda spine: -len(spine.marks)):
+        centre = spine.outline.mean(axis=0)
+        places = [moved(np.linalg.inv(onto((-1, -1, 1, 1), b.outline)), centre) for b in books]
+        if not books or (len(spine.marks) and all(np.abs(place).max() > 1 for place in places)):
+            books.append(spine)
+    return books

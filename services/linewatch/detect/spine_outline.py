@@ -39,8 +39,8 @@ def sight(locator: Backend, image: Pixels) -> list[Sighting]:
     if min(height, width) < _MIN_THICKNESS:
         return []
     padded = np.pad(small, [(0, -side % MULTIPLE_PX) for side in small.shape], mode="edge")
-    cover = expit(answers(locator, padded[None], "cover")[0][0, 0, :height, :width])
-    cover = _mended(cover, resized(small, 1 / MASK_STRIDE_PX)[:height, :width])
+    logits = answers(locator, padded[None], "cover")[0][0, 0, :height, :width]
+    cover = _mended(expit(logits), resized(small, 1 / MASK_STRIDE_PX)[:height, :width])
     _, parts, stats, _ = cv2.connectedComponentsWithStats((cover > 0.5).astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     sightings = []

@@ -111,4 +111,6 @@ def _sharpness(strip: Pixels) -> list[Floats]:
 def _shifts(size: int) -> NDArray[np.complex64]:
     """By frequency, rise and band. Shifting by phase blurs no rise more than another."""
     rows = np.outer(_RISES, (np.arange(_BANDS) + 0.5) / _BANDS - 0.5)
-    return np.exp(2j * np.pi * np.fft.rfftfreq(size)[:, None, None] * rows).astype(np.complex64)
+    return np.asarray(
+        np.exp(2j * np.pi * np.fft.rfftfreq(size)[:, None, None] * rows), np.complex64
+    )

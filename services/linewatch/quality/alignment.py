@@ -11,6 +11,7 @@ from linewatch.records import FaultKind
 _FOREIGN, _EXTRA = 1.2, 1.3
 # Between explanations of equally many faults, the closer fit wins.
 _MISFIT = 0.01
+_MISSING: tuple[FaultKind, int, int] = "missing", 0, 1
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def align(seen: Floats, ladder: Floats, tolerance: float) -> Alignment:
     faults, numbered = [], list[int]()
     i, j = len(seen), len(ladder)
     while i or j:
-        kind, folds, signatures = ("missing", 0, 1) if chosen[i, j] < 0 else moves[chosen[i, j]][:3]
+        kind, folds, signatures = _MISSING if chosen[i, j] < 0 else moves[int(chosen[i, j])][:3]
         extra = kind == "foreign" and not signatures
         number = min(j + 1, len(ladder)) if extra else j - (kind == "swapped")
         numbered += [number, j][:folds]

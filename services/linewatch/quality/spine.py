@@ -59,6 +59,8 @@ def spine_of(objects: Objects) -> Spine:
     box = whole.boxes[0]
     folds = folds[np.argsort(local(box, objects.boxes[folds])[1])]
     outline = _outline(box, objects.boxes[folds])
+    if sides_px(outline)[1] < 1:
+        raise UnreadableError("no book", "the folds that were found lie on one another")
     to_spine = np.linalg.inv(onto((0, 0, 1, 1), outline))
     across = moved(to_spine, objects.boxes[folds, :2])[:, 1]
     places = moved(to_spine, objects.boxes[:, :2])

@@ -49,7 +49,7 @@ def _point_out(
 ) -> None:
     boxes = expected[None] if alarm.object is None else seen[[alarm.object]]
     if alarm.kind in {"swapped", "duplicate"}:
-        boxes = np.concatenate([boxes, seen[np.equal(signatures, alarm.signature)]])
+        boxes = np.concatenate([boxes, seen[np.array(signatures) == alarm.signature]])
     polygons(canvas, _grown(boxes, 5), ALARM_COLOUR, 2)
     words = f"{alarm.signature} {alarm.kind.replace('_', ' ')}"
     right, middle = boxes[..., 0].max(), boxes[0, :, 1].mean()
