@@ -1,7 +1,7 @@
 network: detector
 scenes: [hulls]
 stations: [../../services/linewatch/stations/hulls]
-seed: 11
+seed: 12
 steps: 18000
 batch: 5
 rate: 0.004
@@ -9,3 +9,4 @@ patch_px: 384
 long_share: 0.025
 decoy_share: 0.05
 uses: 7
+bare_weight: 5

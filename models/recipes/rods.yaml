@@ -1,11 +1,12 @@
 network: detector
 scenes: [rods]
 stations: [../../services/linewatch/stations/rods]
-seed: 2
-steps: 8000
+seed: 21
+steps: 7000
 batch: 10
 rate: 0.004
 patch_px: 256
 long_share: 0.015
 decoy_share: 0.12
 uses: 5
+bare_weight: 1.5

@@ -55,9 +55,9 @@ def random_frame(chance: Chance) -> Sample:
 
 def random_patch(chance: Chance, side_px: int, long_share: float, decoy_share: float) -> Sample:
     """A square to train on, richer in rare things than a frame is."""
-    width = chance.between(6.5, 10) if chance.happens(0.85) else chance.log_between(3.6, 24)
+    width = chance.between(6.5, 10) if chance.happens(0.9) else chance.log_between(4.4, 24)
     aspect = chance.between(2.9, 4.1) if chance.happens(0.85) else chance.between(2.2, 5.5)
-    coverage = chance.between(0.1, 0.55) if chance.happens(0.8) else chance.log_between(0.002, 0.1)
+    coverage = chance.between(0.1, 0.55) if chance.happens(0.7) else chance.log_between(0.002, 0.1)
     count = min(int(coverage * side_px**2 / (width**2 * aspect)), 900)
     longs = chance.poisson(count * long_share * chance.between(0, 2))
     long_px = [
@@ -84,9 +84,12 @@ def render(chance: Chance, plan: Heap) -> Sample:
     brightest = min(dimmest * chance.between(1.2, 2.6), 1.15)
     if chance.happens(0.08):  # oxidised hulls on a bright table
         ground, dimmest, brightest = chance.between(0.6, 0.85), 0.15, chance.between(0.25, 0.5)
-    canvas = Canvas(table(chance, plan.shape, ground), Light.random(chance, plan.width_px))
+    canvas = Canvas(
+        table(chance, plan.shape, ground, 1.9 if plan.is_patch else 1),
+        Light.random(chance, plan.width_px),
+    )
     finish = Finish.random(chance, roundness=chance.sometimes(0.35, 0, 1))
-    if chance.happens(0.35):
+    if chance.happens(0.5 if plan.is_patch else 0.35):
         grit = int(chance.log_between(10, 500) * canvas.image.size / 512**2)
         places = layout.scatter(chance, plan.shape, grit, 100)
         draw_crumbs(canvas, chance, places, plan.width_px * 0.7, (ground * 0.4, brightest))

@@ -13,6 +13,8 @@ from linewatch_lab.render.table import table
 from linewatch_lab.sample import Sample
 
 CLASSES = ("rod",)
+# In photos a part's shaded flanks fade into the ground, and labellers box them generously.
+_LABEL_WIDTHS = 1.12
 
 
 def random_frame(chance: Chance) -> Sample:
@@ -32,7 +34,7 @@ def render(
     is_grown = chance.happens(0.6)  # seeds and grubs, against pins and pellets
     aspect = chance.between(2.1, 4.2) if chance.happens(0.8) else chance.log_between(4, 14)
     ground, albedo, debris_albedo = _tones(chance)
-    canvas = Canvas(table(chance, shape, ground), Light.random(chance, width))
+    canvas = Canvas(table(chance, shape, ground, wear=1.5), Light.random(chance, width))
     finish = Finish.random(chance, 1 if is_grown else chance.sometimes(0.5, 0, 1))
     if is_grown and chance.happens(0.7):  # matt and translucent, so evenly lit
         finish = replace(finish, ambient=chance.between(0.7, 0.95), gloss=finish.gloss / 4, bore=0)
@@ -75,7 +77,9 @@ def render(
             box = layout.beside(chance, last, length, width * growth)
         draw_rod(canvas, chance, box, 0, chance.between(*albedo), finish, form)
         last = box
-    return canvas.sample(photograph(chance, canvas.image, width * 0.85))
+    sample = canvas.sample(photograph(chance, canvas.image, width * 0.85))
+    sample.boxes[:, 3] *= _LABEL_WIDTHS
+    return sample
 
 
 def _tones(chance: Chance) -> tuple[float, tuple[float, float], tuple[float, float]]:

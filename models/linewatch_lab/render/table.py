@@ -7,7 +7,8 @@ from linewatch.boxes import Floats
 from linewatch_lab.render.chance import Chance
 
 
-def table(chance: Chance, shape: tuple[int, int], brightness: float) -> Floats:
+def table(chance: Chance, shape: tuple[int, int], brightness: float, wear: float = 1) -> Floats:
+    """`wear` multiplies the chance of each feature that could be taken for an object."""
     texture = chance.field(shape, chance.log_between(30, 500)) * chance.between(0.02, 0.28)
     if chance.happens(0.6):
         texture += chance.field(shape, chance.log_between(2, 40)) * chance.between(0.01, 0.1)
@@ -15,18 +16,18 @@ def table(chance: Chance, shape: tuple[int, int], brightness: float) -> Floats:
         grain = [chance.log_between(15, 300), chance.between(1, 4)]
         chance.shuffle(grain)
         texture += chance.field(shape, *grain) * chance.between(0.02, 0.12)
-    if chance.happens(0.1):
+    if chance.happens(0.1 * wear):
         texture += _weave(chance, shape)
-    if chance.happens(0.15):
+    if chance.happens(0.15 * wear):
         stains = chance.field(shape, chance.log_between(30, 200)) - chance.between(0.8, 1.6)
         texture += np.clip(stains * chance.between(1, 5), 0, 1) * chance.between(-0.4, 0.3)
-    if chance.happens(0.35):
+    if chance.happens(0.35 * wear):
         texture += _scratches(chance, shape)
     surface: Floats = brightness * np.exp(texture * (1 - 0.8 * brightness))
-    if chance.happens(0.25):
+    if chance.happens(0.25 * wear):
         glare = np.maximum(chance.field(shape, chance.log_between(120, 500)), 0)
         surface += glare**2 * chance.between(0.02, 0.12)
-    if chance.happens(0.2):
+    if chance.happens(0.2 * wear):
         surface = _with_rim(chance, surface)
     return np.asarray(surface, np.float32)
 

@@ -12,7 +12,10 @@ from linewatch_lab.training.targets import Targets, assign
 _bce = functional.binary_cross_entropy_with_logits
 
 
-def detection_loss(network: Detector, batch: list[Sample]) -> dict[str, Tensor]:
+def detection_loss(
+    network: Detector, batch: list[Sample], bare_weight: float = 1
+) -> dict[str, Tensor]:
+    """`bare_weight` is the cost of an object invented on bare table, against one missed."""
     device = network.stem.weight.device
     images = torch.stack([torch.from_numpy(sample.image) for sample in batch]).to(device)
     levels = network.levels(images.reshape(*images.shape[:3], -1))
@@ -22,18 +25,23 @@ def detection_loss(network: Detector, batch: list[Sample]) -> dict[str, Tensor]:
     for (head, features), wanted in zip(levels, targets, strict=True):
         # Large objects are rare; a level with few anchors is weighted up, within reason.
         weight = min((anchors / (float(wanted.central.sum()) + 20)) ** 0.5, 3) / anchors
-        for name, loss in _level_losses(head, features, wanted).items():
+        for name, loss in _level_losses(head, features, wanted, bare_weight).items():
             losses[name] = losses.get(name, 0) + loss * weight
     return losses
 
 
-def _level_losses(head: Head, features: Tensor, targets: Targets) -> dict[str, Tensor]:
+def _level_losses(
+    head: Head, features: Tensor, targets: Targets, bare_weight: float
+) -> dict[str, Tensor]:
     central, presence, geometry = (
         features.new_tensor(a) for a in (targets.central, targets.presence, targets.geometry)
     )
     place = torch.as_tensor(targets.places, device=features.device).unbind(1)
     proposals = head.propose(features)
     wanted, weight = torch.zeros_like(proposals), torch.ones_like(proposals)
+    occupied = torch.zeros_like(proposals[:, :1])
+    occupied[place[0], 0, place[2], place[3]] = 1
+    weight += (bare_weight - 1) * (1 - functional.max_pool2d(occupied, 3, 1, 1))
     wanted[place], weight[place] = presence, central + (1 - central) * 0.03
 
     # The head sees every object, and whatever else the proposals nearly let through.

@@ -14,27 +14,29 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from linewatch.boxes import Floats, Pixels
+from linewatch.detect import Backend
+from linewatch.detect.in_process import OpenVino
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.render import hulls, rods
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
 from linewatch_lab.training import export
 from linewatch_lab.training.augment import exposed, mirrored
-from linewatch_lab.training.detector import Detector, adopt
+from linewatch_lab.training.detector import Detector
 from linewatch_lab.training.fit import Budget, fit
 from linewatch_lab.training.loss import detection_loss
-from linewatch_lab.training.tracer import Tracer, examples, tracing_loss
+from linewatch_lab.training.tracer import Tracer, tracing_loss
+from linewatch_lab.training.tracer_examples import examples
 
 _RENDERERS = {"hulls": hulls.random_patch, "rods": rods.random_patch}
 
 
 class Recipe(BaseModel, extra="forbid"):
-    """Paths are relative to the recipe."""
+    """Paths are relative to the recipe. A tracer is trained for its first station's detector."""
 
     network: Literal["detector", "tracer"]
     scenes: list[Literal["hulls", "rods"]]
     stations: list[Path]
-    start_from: Path | None = None
     seed: int
     steps: int
     batch: int
@@ -44,6 +46,8 @@ class Recipe(BaseModel, extra="forbid"):
     decoy_share: float
     # Rendering costs more than learning, so each patch is used about this many times.
     uses: int
+    # A frame has far more bare table than a patch, so objects invented there must cost more.
+    bare_weight: float = 1
 
     def render(self, chance: Chance) -> Sample:
         scene = _RENDERERS[self.scenes[chance.integers(len(self.scenes))]]
@@ -63,12 +67,15 @@ def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str
         return detection_loss(
             network,
             [Sample(exposed(chance, s.image), s.boxes, s.classes, s.visible_share) for s in batch],
+            recipe.bare_weight,
         )
 
     return next_losses
 
 
-def _tracer_losses(recipe: Recipe, network: Tracer) -> Callable[[], dict[str, Tensor]]:
+def _tracer_losses(
+    recipe: Recipe, network: Tracer, proposer: Backend
+) -> Callable[[], dict[str, Tensor]]:
     chance = Chance(recipe.seed)
     pool: list[tuple[Pixels, Floats]] = []
     owed = 30.0 * recipe.batch
@@ -77,7 +84,7 @@ def _tracer_losses(recipe: Recipe, network: Tracer) -> Callable[[], dict[str, Te
         nonlocal owed
         owed += recipe.batch / recipe.uses
         while owed > 0:
-            images, truth = examples(chance, recipe.render(chance))
+            images, truth = examples(chance, recipe.render(chance), proposer)
             pool.extend(zip(images, truth, strict=True))
             owed -= len(images)
         del pool[:-100_000]
@@ -95,11 +102,10 @@ def follow(path: Path, checkpoints: Path = Path("build/checkpoints")) -> None:
     network: Detector | Tracer
     if recipe.network == "tracer":
         network = Tracer()
-        next_losses = _tracer_losses(recipe, network)
+        proposer = OpenVino((path.parent / recipe.stations[0] / "detector.onnx").read_bytes())
+        next_losses = _tracer_losses(recipe, network, proposer)
     else:
         network = Detector(len(hulls.CLASSES if "hulls" in recipe.scenes else rods.CLASSES))
-        if recipe.start_from:
-            adopt(network, path.parent / recipe.start_from)
         next_losses = _detector_losses(recipe, network)
     checkpoints.mkdir(parents=True, exist_ok=True)
     checkpoint = checkpoints / f"{path.stem}.pt"

@@ -4,16 +4,13 @@ Two hulls end to end differ from one long hull by a fraction of a pixel in line,
 brightness. With rotation and scale taken out, a small network can see that.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linewatch.boxes import Floats, Pixels, clipped, direction, local, turn
+from linewatch.boxes import Floats, Pixels
 from linewatch.detect import strips
-from linewatch.detect.encoding import LONG_ASPECT
 from linewatch_lab.render.chance import Chance
-from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
 from linewatch_lab.training.detector import Residual, conv
 
 _STRIDE = 4
@@ -28,7 +25,7 @@ class Tracer(nn.Module):
     """From uint8 strips to (batch, 2, COLUMNS).
 
     For each column: the logit that the object at the strip's centre reaches it, hidden or not,
-    and how many rows that object's axis lies below the middle there.
+    and how many rows that object's axis lies below the middle there. A scratch reaches nowhere.
     """
 
     def __init__(self, channels: int = 64) -> None:
@@ -59,37 +56,6 @@ class Tracer(nn.Module):
         features = self.follow(features + self.place.view(1, -1, 1, 2 * middle))
         answer: Tensor = self.answer(features).reshape(-1, 2, _STRIDE, 2 * middle)
         return answer.transpose(2, 3).flatten(2)
-
-
-def examples(chance: Chance, sample: Sample) -> tuple[Pixels, Floats]:
-    """Strips as the detector would ask for them, and each one's start, end, offset and slope."""
-    height, width = sample.image.shape
-    usable = (sample.visible_share >= VISIBLE_ENOUGH) & (np.abs(sample.boxes[:, 3] - 9.5) < 4.5)
-    boxes = clipped(sample.boxes[usable], width, height)
-    boxes = boxes[boxes[:, 2] > 1.5 * boxes[:, 3]]
-    aspect = boxes[:, 2] / boxes[:, 3]
-    # Only a short object with another in line is ever mistaken for a long one.
-    along, across = local(boxes[:, None], sample.boxes[None])
-    askew = np.abs(turn(boxes[:, None, 4] - sample.boxes[:, 4]))
-    reach = (boxes[:, None, 2] + sample.boxes[:, 2]) / 2 + 16
-    in_line = (np.abs(along) < reach) & (np.abs(across) < 5) & (askew < 0.2)
-    expected = np.where(in_line.sum(axis=1) > 1, 1.0, 0.06)
-    expected = np.where(aspect > LONG_ASPECT, np.clip(aspect / 9, 1, 3), expected)
-    boxes = np.repeat(boxes, (expected + chance.random(len(boxes))).astype(int), axis=0)
-
-    count, half = len(boxes), boxes[:, 2] / 2
-    sloppy = np.exp(chance.normal(0, 0.5, count))
-    slack = np.maximum(half - 1.5 * boxes[:, 3], 0.5 * half)
-    slide = slack * chance.uniform(-1, 1, count) * np.where(half > 40, 1, chance.random(count))
-    seeds = boxes.copy()
-    seeds[:, :2] += direction(boxes[:, 4]) * slide[:, None]
-    seeds[:, :2] += chance.normal(0, 0.45, (count, 2)) * sloppy[:, None]
-    seeds[:, 3] *= np.exp(chance.normal(0, 0.06, count))
-    seeds[:, 4] += chance.normal(0, 0.022, count) * sloppy
-    middle, offset = (a / strips.pitch_px(seeds) for a in local(seeds, boxes))
-    slope, half = np.tan(boxes[:, 4] - seeds[:, 4]), half / strips.pitch_px(seeds)
-    truth = np.column_stack([middle - half, middle + half, offset - slope * middle, slope])
-    return strips.cut(sample.image, seeds), truth
 
 
 def tracing_loss(

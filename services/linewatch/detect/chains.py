@@ -35,34 +35,42 @@ _PLAINLY_LONG_RATIO = 2.2
 _GAP_WIDTHS = 8
 
 
+def suspects(found: Candidates) -> Mask:
+    """The candidates that may be long, or part of something long."""
+    lengths, widths = found.boxes[:, 2:4].T
+    usual_px = np.median(lengths) if len(found) else 0
+    stands_out = (lengths > _SUSPECT_RATIO * usual_px) & (lengths > 4 * widths)
+    return np.asarray(~found.coarse & ((found.long_chance > _SUSPECT_CHANCE) | stands_out))
+
+
 def join_long_objects(tracer: Backend, image: Pixels, found: Candidates) -> Candidates:
     """Replace the pieces of each long object with one box, and correct doubtful lengths."""
-    if not len(found):
-        return found
-    usual_px = float(np.median(found.boxes[:, 2]))
-    stands_out = (found.boxes[:, 2] > _SUSPECT_RATIO * usual_px) & (
-        found.boxes[:, 2] > 4 * found.boxes[:, 3]
-    )
-    suspect = ~found.coarse & ((found.long_chance > _SUSPECT_CHANCE) | stands_out)
+    suspect = suspects(found)
     if not suspect.any():
         return found
     traces = trace(tracer, image, found.boxes[suspect])
-    traced = replace(found[suspect], boxes=traces.boxes)
+    confidence = np.minimum(found.confidence[suspect], traces.presence)
+    traced = replace(found[suspect], boxes=traces.boxes, confidence=confidence)
     is_piece = traced.boxes[:, 2] > LONG_ASPECT * traced.boxes[:, 3]
     short = found[~suspect] + traced[~is_piece]
     if not is_piece.any():
         return short
     pieces, traces = traced[is_piece], traces[is_piece]
-    groups = _chains(pieces.boxes, usual_px)
+    groups = _chains(pieces.boxes, float(np.median(found.boxes[:, 2])))
     long = Candidates(
         canonical(np.array([_whole(traces[g], pieces[g]) for g in groups])),
-        np.array([pieces.confidence[g].max() for g in groups]),
+        np.array([_confidence(pieces.confidence[g]) for g in groups]),
         np.array([pieces.class_shares[g].mean(axis=0) for g in groups]),
         np.ones(len(groups)),
         np.zeros(len(groups), bool),
     )
     every = short + long
-    return every[~_swallowed(every.boxes, np.arange(len(short), len(every)))]
+    return every[~_swallowed(every, np.arange(len(short), len(every)))]
+
+
+def _confidence(pieces: Floats) -> float:
+    """That of the surer half. Some pieces of a hull are buried, and some of a scratch look real."""
+    return float(np.sort(pieces)[len(pieces) // 2 :].mean())
 
 
 def _chains(pieces: Floats, usual_px: float) -> list[Indices]:
@@ -110,8 +118,9 @@ def _whole(traces: Traces, pieces: Candidates) -> Floats:
     return np.asarray(spanning(axis, inside[:1] - 0.25, inside[-1:] + 0.25)[0])
 
 
-def _swallowed(boxes: Floats, long: Indices) -> Mask:
-    """Which boxes are only a stretch of a longer one."""
+def _swallowed(found: Candidates, long: Indices) -> Mask:
+    """Which boxes are only a stretch of a longer one. A doubtful box hides no sure one."""
+    boxes = found.boxes
     near = KDTree(boxes[:, :2], balanced_tree=False).query_ball_point(
         boxes[long, :2], boxes[long, 2] / 2
     )
@@ -121,6 +130,7 @@ def _swallowed(boxes: Floats, long: Indices) -> Mask:
     along, across = local(whole, part)
     within = (
         (part[:, 2] < whole[:, 2])
+        & (found.confidence[outer] >= np.minimum(found.confidence[inner], 0.5))
         & (np.abs(along) + part[:, 2] / 4 < whole[:, 2] / 2)
         & (np.abs(across) < _IN_LINE_WIDTHS * whole[:, 3])
         & (np.abs(turn(whole[:, 4] - part[:, 4])) < 1.5 * _IN_LINE_RADIANS)

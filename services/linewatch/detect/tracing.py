@@ -1,6 +1,6 @@
 """Following each candidate that may be part of a long object to its true ends."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,14 +18,16 @@ _BATCH = 16
 class Traces:
     """`axes` are the seeds, moved and turned onto the traced axis.
 
-    `reach` is the chance that the object extends to each of `positions_px` along that axis.
+    `presence` is the chance that a seed is on an object at all, and `reach` the chance that this
+    object extends to each of `positions_px` along the axis.
     """
 
     axes: Floats
+    presence: Floats
     reach: Floats
 
     def __getitem__(self, rows: Mask | Indices) -> "Traces":
-        return replace(self, axes=self.axes[rows], reach=self.reach[rows])
+        return Traces(self.axes[rows], self.presence[rows], self.reach[rows])
 
     @property
     def positions_px(self) -> Floats:
@@ -60,4 +62,5 @@ def trace(tracer: Backend, image: Pixels, seeds: Floats) -> Traces:
     axes = seeds.copy()
     axes[:, :2] += direction(seeds[:, 4] + np.pi / 2) * (offset * strips.pitch_px(seeds))[:, None]
     axes[:, 4] += np.arctan(slope)
-    return Traces(axes, reach)
+    presence = reach.max(axis=1)
+    return Traces(axes, presence, reach / np.maximum(presence, 1e-6)[:, None])

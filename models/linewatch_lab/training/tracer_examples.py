@@ -1,0 +1,74 @@
+"""The strips that the tracer learns from, and what it should say of each."""
+
+import numpy as np
+
+from linewatch.boxes import Floats, Pixels, clipped, direction, local, turn
+from linewatch.detect import Backend, strips
+from linewatch.detect.candidates import propose
+from linewatch.detect.chains import suspects
+from linewatch.detect.encoding import LONG_ASPECT
+from linewatch.detect.suppression import suppress
+from linewatch_lab.render.chance import Chance
+from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
+
+# Start, end, offset and slope of a strip that holds no object.
+_NOTHING = (1, -1, 0, 0)
+_MAX_FALSE_SEEDS = 12
+
+
+def examples(chance: Chance, sample: Sample, detector: Backend) -> tuple[Pixels, Floats]:
+    """Strips, and the start, end, offset and slope of each one's object, in strip pixels."""
+    boxes = clipped(sample.boxes, sample.image.shape[1], sample.image.shape[0])
+    usable = (np.abs(boxes[:, 3] - 9.5) < 5.5) & (boxes[:, 2] > 1.5 * boxes[:, 3])
+    labelled = boxes[usable & (sample.visible_share >= VISIBLE_ENOUGH)]
+    jittered, owners = _near_labels(chance, labelled, boxes)
+    proposed, partners, false = _proposed(detector, sample.image, boxes)
+    false = chance.permutation(false)[:_MAX_FALSE_SEEDS]
+    seeds, owners = np.concatenate([jittered, proposed]), np.concatenate([owners, partners])
+    middle, offset = (a / strips.pitch_px(seeds) for a in local(seeds, owners))
+    slope, half = np.tan(owners[:, 4] - seeds[:, 4]), owners[:, 2] / 2 / strips.pitch_px(seeds)
+    truth = np.column_stack([middle - half, middle + half, offset - slope * middle, slope])
+    return (
+        strips.cut(sample.image, np.concatenate([seeds, false])),
+        np.concatenate([truth, np.tile(_NOTHING, (len(false), 1))]),
+    )
+
+
+def _near_labels(chance: Chance, boxes: Floats, every: Floats) -> tuple[Floats, Floats]:
+    """Seeds a little off the long objects and off short ones in line with another, and whose."""
+    aspect = boxes[:, 2] / boxes[:, 3]
+    along, across = local(boxes[:, None], every[None])
+    askew = np.abs(turn(boxes[:, None, 4] - every[:, 4]))
+    reach = (boxes[:, None, 2] + every[:, 2]) / 2 + 16
+    in_line = (np.abs(along) < reach) & (np.abs(across) < 3) & (askew < 0.12)
+    expected = np.where(in_line.sum(axis=1) > 1, 1.0, 0.02)
+    expected = np.where(aspect > LONG_ASPECT, 0.3, expected)
+    boxes = np.repeat(boxes, (expected + chance.random(len(boxes))).astype(int), axis=0)
+
+    count, half = len(boxes), boxes[:, 2] / 2
+    sloppy = np.exp(chance.normal(0, 0.5, count))
+    slide = np.maximum(half - 1.5 * boxes[:, 3], 0.5 * half) * chance.uniform(-1, 1, count)
+    seeds = boxes.copy()
+    seeds[:, :2] += direction(boxes[:, 4]) * slide[:, None]
+    seeds[:, :2] += chance.normal(0, 0.4, (count, 2)) * sloppy[:, None]
+    seeds[:, 3] *= np.exp(chance.normal(0, 0.06, count))
+    seeds[:, 4] += chance.normal(0, 0.02, count) * sloppy
+    return seeds, boxes
+
+
+def _proposed(detector: Backend, image: Pixels, boxes: Floats) -> tuple[Floats, Floats, Floats]:
+    """The detector's seeds that lie on an object, those objects, and its seeds that lie on none."""
+    found = suppress(propose(detector, image))
+    seeds = found.boxes[suspects(found)]
+    if not len(boxes):
+        return seeds[:0], boxes, seeds
+    along, across = local(boxes[None], seeds[:, None])
+    beyond = np.maximum(np.abs(along) - boxes[:, 2] / 2 + 3, 0)
+    misfit = (np.abs(across) + beyond) / boxes[:, 3] + np.abs(
+        turn(seeds[:, None, 4] - boxes[:, 4])
+    ) * 2
+    best, partner = misfit.min(axis=1), misfit.argmin(axis=1)
+    # A long object has a seed every few widths, and would crowd out the rest.
+    wanted = np.arange(len(seeds)) % np.maximum(boxes[partner, 2] // 45, 1) == 0
+    on_one = (best < 0.7) & wanted & (boxes[partner, 3] < 20)
+    return seeds[on_one], boxes[partner[on_one]], seeds[best > 1.2]
