@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -53,9 +52,8 @@ def main(books: int = 300, dynet_books: int = 9):
     design = random_design(Chance(0, 0, STREAM))
     photos = [shot(0, 0, index, design)[1] for index in range(3)]
     with tempfile.TemporaryDirectory() as folder:
-        print(
-            f"teach, with start-up                {command('teach', *photos, '--out', Path(folder))[0]:7.1f} s"
-        )
+        teach_s, _ = command("teach", *photos, "--out", folder)
+        print(f"teach, with start-up                {teach_s:7.1f} s")
 
 
 if __name__ == "__main__":
