@@ -27,7 +27,7 @@ class LadderFinder:
         self._reader = reader
 
     def find(self, image: Pixels, confidence: float | None = None) -> Objects:
-        """A fold takes its likeliest mark unless none is likelier, so `confidence` is unused."""
+        """Each fold takes its likeliest mark, if any, so `confidence` is unused."""
         image = grey(image)
         spines = [self._spine(image, sighting) for sighting in sight(self._locator, image)]
         return spine_objects(_books([spine for spine in spines if spine]), image.shape)
@@ -50,7 +50,10 @@ class LadderFinder:
             stretch = min(stretch * (change if abs(change - 1) > 0.15 else 1.3), _MAX_STRETCH)
         if not readings:
             return Spine(sighting) if sighting.cut else None
-        return min(readings, key=lambda entry: entry[:2])[2]
+        # The surest look settles how many folds there are. A faint mark may show in only one.
+        spines = [spine for *_, spine in sorted(readings, key=lambda entry: entry[:2])]
+        agreeing = [spine for spine in spines if len(spine.folds) == len(spines[0].folds)]
+        return max(agreeing, key=lambda spine: len(spine.marks))
 
 
 def _books(spines: list[Spine]) -> list[Spine]:

@@ -67,7 +67,7 @@ def straightened(image: Pixels, outline: Floats) -> Floats:
 
 
 def lengthened(image: Pixels, outline: Floats) -> Floats:
-    """A straight outline, with each end moved out for as long as the same creases go on."""
+    """A straight outline, with each end moved out for as long as pale paper has the same creases."""
     length_px, thickness_px = sides_px(outline)
     rows = max(round(thickness_px * min(ROWS_PER_LENGTH / length_px, 1)), 8)
     band_px, beyond = 12, _BANDS // 2
@@ -75,6 +75,8 @@ def lengthened(image: Pixels, outline: Floats) -> Floats:
     wide = warped(image, to_frame, (2 * _BANDS * band_px, rows))
     creases = _creases(wide, 2 * _BANDS)[3:-3]
     likeness = np.median(creases[:, beyond:-beyond], axis=1) @ creases
+    brightness = wide.reshape(rows, -1, band_px).mean(axis=(0, 2))
+    likeness *= brightness > 0.55 * np.median(brightness[beyond:-beyond])
     usual = np.median(likeness[beyond:-beyond])
     left, right = (
         np.cumsum(np.concatenate([[0], side.clip(0, usual) - 0.4 * usual])).argmax()

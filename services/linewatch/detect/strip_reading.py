@@ -21,6 +21,8 @@ from linewatch.detect.spine_strip import CELL_COLUMNS, COLUMNS, MARGIN_COLUMNS, 
 from linewatch.spine_plane import moved, moved_boxes
 
 _CENTRES = (np.arange(COLUMNS // CELL_COLUMNS) + 0.5) * CELL_COLUMNS
+# Under a half, as folds with no mark are far rarer on a line than they were in training.
+_MARK_FROM = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ def read(reader: Backend, strip: Pixels, to_frame: Floats, sighting: Sighting) -
         replace(sighting, outline=moved(to_frame, outline)),
         (middles - top) / (bottom - top),
         peaks,
-        moved_boxes(to_frame, marks[marked > 0.5]),
-        marked[marked > 0.5],
+        moved_boxes(to_frame, marks[placed > _MARK_FROM]),
+        marked[placed > _MARK_FROM],
     )
     doubt = max(1 - peaks.min(), *dips, np.minimum(1 - placed, marked).max())
     margins = np.minimum(outline, np.array(strip.shape[::-1]) - outline)
