@@ -53,7 +53,7 @@ def _point_out(
     polygons(canvas, _grown(boxes, 5), ALARM_COLOUR, 2)
     words = f"{alarm.signature} {alarm.kind.replace('_', ' ')}"
     right, middle = boxes[..., 0].max(), boxes[0, :, 1].mean()
-    x = right + 14 if right < _WIDTH_PX - 150 else max(boxes[..., 0].min() - 150, 70)
+    x = right + 60 if right < _WIDTH_PX - 190 else max(boxes[..., 0].min() - 190, 70)
     _label(canvas, words, (x, middle))
 
 
