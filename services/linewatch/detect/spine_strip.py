@@ -67,7 +67,7 @@ def straightened(image: Pixels, outline: Floats) -> Floats:
 
 
 def lengthened(image: Pixels, outline: Floats) -> Floats:
-    """A straight outline, with each end moved out for as long as pale paper has the same creases."""
+    """A straight outline, with each end moved out as far as pale paper has the same creases."""
     length_px, thickness_px = sides_px(outline)
     rows = max(round(thickness_px * min(ROWS_PER_LENGTH / length_px, 1)), 8)
     band_px, beyond = 12, _BANDS // 2
