@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint bench accuracy schemas constraints
+.PHONY: demo test lint up down chaos bench bench-services accuracy schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
@@ -16,6 +16,18 @@ lint: .venv/.development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+up: .venv/.stack
+	$(BIN)/python -m tests.stack.local up
+
+down: .venv/.stack
+	$(BIN)/python -m tests.stack.local down
+
+chaos: .venv/.development
+	$(BIN)/python -m tests.stack.chaos --frames 2000 --faults 30 --seed $(or $(SEED),1)
+
+bench-services: .venv/.development
+	$(BIN)/python -m tests.benchmarks.services
 
 bench: .venv/.development
 	$(BIN)/python -m tests.benchmarks.speed
@@ -31,6 +43,13 @@ schemas: .venv/.runtime
 	mkdir -p docs/schemas
 	for name in station result alarm; do $(BIN)/linewatch schema $$name > docs/schemas/$$name.json; done
 
+# A test runs this with another PROTO_OUT, and fails if the code that is checked in differs.
+PROTO_OUT ?= services
+proto: .venv/.development
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc \
+		-Ilinewatch/transport/v1=proto/linewatch/v1 proto/linewatch/v1/inspection.proto \
+		$(foreach kind,python grpc_python mypy mypy_grpc,--$(kind)_out=$(PROTO_OUT))
+
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
@@ -43,6 +62,10 @@ $(BIN)/uv:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.development: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[lab]' --group dev
+.venv/.stack: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable . --group stack
 	touch $@ .venv/.runtime
+
+.venv/.development: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[lab,kserve]' --group dev
+	touch $@ .venv/.runtime .venv/.stack

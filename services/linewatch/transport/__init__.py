@@ -1,0 +1,1 @@
+"""The stages as services: Kafka, the store, gRPC and remote inference."""

@@ -1,0 +1,149 @@
+"""The capture service: checks a frame, fixes its ticket, stores it and queues it."""
+
+import hashlib
+import itertools
+import queue
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+
+import grpc
+
+from linewatch.capture.decoding import check_header
+from linewatch.errors import UnreadableError
+from linewatch.records import digest
+from linewatch.transport import archive, outlet, stages
+from linewatch.transport.awaiting import Verdicts
+from linewatch.transport.backlog import Backlog
+from linewatch.transport.broker import Sender
+from linewatch.transport.catalogue import Catalogue
+from linewatch.transport.failures import BadMessageError, ConflictError, MissingError, OutageError
+from linewatch.transport.probes import Health
+from linewatch.transport.rpc import refusing
+from linewatch.transport.settings import Settings
+from linewatch.transport.store import FRAMES, Store
+from linewatch.transport.telemetry import working_on
+from linewatch.transport.v1 import inspection_pb2 as pb
+from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceServicer
+
+_MAX_CHARACTERS = {"station": 100, "camera": 200, "source": 1000, "idempotency_key": 200}
+_MAX_TAGS, _MAX_TAG_CHARACTERS = 32, 200
+_MAX_CAMERAS = 10_000
+_MAX_WAIT_S = 120
+
+
+class Intake(CaptureServiceServicer):
+    def __init__(self, settings: Settings, store: Store, sender: Sender, health: Health) -> None:
+        self._settings, self._store, self._sender, self._health = settings, store, sender, health
+        self._catalogue = Catalogue(store)
+        self._sequences: dict[str, Iterator[int]] = {}
+        self._verdicts = Verdicts(settings)
+        self.backlog = Backlog(settings)
+
+    def Submit(self, request: pb.SubmitRequest, context: grpc.ServicerContext) -> pb.SubmitResponse:
+        with refusing(context):
+            ticket = self._accept(request.frame, _frame_id(request.frame), context)
+        return pb.SubmitResponse(ticket=ticket)
+
+    def SubmitStream(
+        self, request_iterator: Iterator[pb.SubmitStreamRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.SubmitStreamResponse]:
+        for request in request_iterator:
+            with refusing(context):
+                ticket = self._accept(request.frame, _frame_id(request.frame), context)
+            yield pb.SubmitStreamResponse(ticket=ticket)
+
+    def Inspect(
+        self, request: pb.InspectRequest, context: grpc.ServicerContext
+    ) -> pb.InspectResponse:
+        frame_id, deadline = _frame_id(request.frame), time.monotonic() + _MAX_WAIT_S
+        with refusing(context), self._verdicts.expecting(frame_id) as results:
+            ticket = self._accept(request.frame, frame_id, context)
+            while context.is_active() and time.monotonic() < deadline:
+                with suppress(queue.Empty):
+                    verdict, result = results.get(timeout=1)
+                    return pb.InspectResponse(ticket=ticket, verdict=verdict, result_json=result)
+        late = f"Frame {frame_id} is acknowledged, but has no result yet."
+        return context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, late)
+
+    def _accept(
+        self, frame: pb.Submission, frame_id: str, context: grpc.ServicerContext
+    ) -> pb.Ticket:
+        headers = {name: str(value) for name, value in context.invocation_metadata()}
+        with self._health.watching(), working_on("capture", frame_id, headers):
+            if self._health.stopping.is_set():
+                raise OutageError("capture", "it is shutting down.")
+            image = frame.image
+            _check(frame, image, self._settings.max_frame_mb)
+            station = self._catalogue.current(frame.station)
+            self.backlog.admit()
+            sha256 = hashlib.sha256(image).hexdigest()
+            if not (work := self._earlier(frame, frame_id, sha256)):
+                ticket = self._ticket(frame, frame_id)
+                ticket.station_version, ticket.model = station.version, station.model
+                ticket.image_sha256 = sha256
+                work = archive.keep(self._store, ticket, image)
+            first = stages.route(self._catalogue.version(work.ticket.station_version))[0]
+            outlet.forward(self._sender, self._store, first, work)
+            return work.ticket
+
+    def _earlier(self, frame: pb.Submission, frame_id: str, sha256: str) -> pb.Work | None:
+        """A repeat keeps its first ticket. It is queued again, in case the first was not."""
+        if not frame.idempotency_key:
+            return None
+        try:
+            work = archive.find(self._store, frame_id, (FRAMES,))
+        except MissingError:
+            return None
+        if (work.ticket.image_sha256, work.ticket.station) != (sha256, frame.station):
+            raise ConflictError("This camera has used this key for another image or station.")
+        return work
+
+    def _ticket(self, frame: pb.Submission, frame_id: str) -> pb.Ticket:
+        camera = _camera(frame)
+        if camera not in self._sequences and len(self._sequences) >= _MAX_CAMERAS:
+            raise BadMessageError(f"One capture service takes at most {_MAX_CAMERAS} cameras.")
+        counted = next(self._sequences.setdefault(camera, itertools.count()))
+        ticket = pb.Ticket(
+            frame_id=frame_id,
+            camera=camera,
+            source=frame.source,
+            sequence=frame.sequence if frame.HasField("sequence") else counted,
+            video_frame=frame.video_frame if frame.HasField("video_frame") else None,
+            captured_at=frame.captured_at,
+            tags=frame.tags,
+            station=frame.station,
+        )
+        if not frame.HasField("captured_at"):
+            ticket.captured_at.GetCurrentTime()
+        return ticket
+
+
+def _camera(frame: pb.Submission) -> str:
+    return frame.camera or "local"
+
+
+def _frame_id(frame: pb.Submission) -> str:
+    key = frame.idempotency_key
+    return digest(_camera(frame), key) if key else uuid.uuid4().hex
+
+
+def _check(frame: pb.Submission, image: bytes, max_frame_mb: int) -> None:
+    """A damaged image is let in: it must raise an `unreadable` alarm."""
+    if len(image) > max_frame_mb * 2**20:
+        raise BadMessageError(f"The image is over the limit of {max_frame_mb} MiB.")
+    for name, limit in _MAX_CHARACTERS.items():
+        if len(getattr(frame, name)) > limit:
+            raise BadMessageError(f"The {name} is over the limit of {limit} characters.")
+    texts = itertools.chain(frame.tags, frame.tags.values())
+    if len(frame.tags) > _MAX_TAGS or any(len(text) > _MAX_TAG_CHARACTERS for text in texts):
+        raise BadMessageError(f"The limit is {_MAX_TAGS} tags of {_MAX_TAG_CHARACTERS} characters.")
+    try:
+        frame.captured_at.ToDatetime()
+        check_header(image)
+    except (ValueError, OverflowError) as error:
+        raise BadMessageError(f"captured_at is not a valid time: {error}") from error
+    except UnreadableError as error:
+        if error.cause == "too large":
+            raise BadMessageError(f"The image is {error}.") from error

@@ -1,0 +1,139 @@
+"""The object store. Keys hold only ids and digests, never a name that a user chose."""
+
+import io
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.commonconfig import ENABLED, Filter
+from minio.credentials.providers import IamAwsProvider
+from minio.error import MinioException, S3Error
+from minio.lifecycleconfig import Expiration, LifecycleConfig, Rule
+
+from linewatch.errors import LinewatchError
+from linewatch.transport.failures import BadMessageError, FullError, MissingError, OutageError
+from linewatch.transport.settings import Settings
+
+FRAMES, EVIDENCE = "frames", "evidence"
+_FULL = {"XMinioAdminBucketQuotaExceeded", "XMinioStorageFull", "QuotaExceeded"}
+_KEY = re.compile(r"[a-z]+(/[a-z0-9][a-z0-9.-]{0,79}){1,2}")
+_PART_BYTES = 128 * 2**20  # so that a frame goes up in one request
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _translated(key: str = "") -> Iterator[None]:
+    try:
+        yield
+    except S3Error as error:
+        if error.code == "NoSuchKey":
+            raise MissingError(f"The store has no {key}.") from None
+        kind = FullError if error.code in _FULL else OutageError
+        raise kind("the store", f"{error.code}: {error.message}") from error
+    except (MinioException, urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+        raise OutageError("the store", getattr(error, "reason", error)) from error
+
+
+class Store:
+    """Keys are relative to `root`. Threads may share a store."""
+
+    def __init__(self, settings: Settings) -> None:
+        if bool(settings.s3_access_key) == settings.s3_identity:
+            raise LinewatchError(
+                "The store needs either LINEWATCH_S3_ACCESS_KEY and LINEWATCH_S3_SECRET_KEY, or "
+                "--s3-identity. After `make up`, run `. .stack/env`."
+            )
+        url = urlsplit(settings.s3_url)
+        http = urllib3.PoolManager(
+            timeout=urllib3.Timeout(connect=5, read=15),
+            retries=urllib3.Retry(1),  # for a kept connection that the other end has closed
+            maxsize=32,
+            ca_certs=str(settings.s3_ca_file) if settings.s3_ca_file else None,
+        )
+        identity_http = urllib3.PoolManager(timeout=5, retries=1)
+        try:
+            self._client = Minio(
+                url.netloc,
+                settings.s3_access_key or None,
+                settings.s3_secret_key or None,
+                secure=url.scheme == "https",
+                region=settings.s3_region or None,
+                http_client=http,
+                credentials=IamAwsProvider(http_client=identity_http)
+                if settings.s3_identity
+                else None,
+            )
+        except ValueError as error:
+            raise LinewatchError(f"--s3-url or --s3-region: {error}") from None
+        self._settings, self._bucket = settings, settings.s3_bucket
+        self.root = f"{settings.prefix}/v1/"
+
+    def put(self, key: str, data: bytes) -> None:
+        kind = "image/jpeg" if key.endswith(".jpg") else "application/octet-stream"
+        name, body = self._name(key), io.BytesIO(data)
+        with _translated():
+            self._client.put_object(
+                self._bucket, name, body, len(data), kind, part_size=_PART_BYTES
+            )
+
+    def get(self, key: str) -> bytes:
+        name = self._name(key)
+        with _translated(key):
+            response = self._client.get_object(self._bucket, name)
+            try:
+                return response.read()
+            finally:
+                response.release_conn()
+
+    def keys(self, folder: str) -> list[str]:
+        with _translated():
+            found = self._client.list_objects(self._bucket, f"{self.root}{folder}/", recursive=True)
+            return [str(each.object_name).removeprefix(self.root) for each in found]
+
+    def ensure_bucket(self) -> None:
+        with _translated():
+            if not self._client.bucket_exists(self._bucket):
+                self._client.make_bucket(self._bucket, self._settings.s3_region or None)
+
+    def _rules(self) -> tuple[list[Rule], list[Rule]]:
+        """The bucket's expiry rules, and those of ours that it lacks."""
+        with _translated():
+            config = self._client.get_bucket_lifecycle(self._bucket)
+        rules = config.rules if config else []
+        held = {rule.rule_id: rule.expiration and rule.expiration.days for rule in rules}
+        days = {FRAMES: self._settings.frame_days, EVIDENCE: self._settings.evidence_days}
+        return rules, [
+            Rule(
+                ENABLED,
+                rule_id=rule_id,
+                rule_filter=Filter(prefix=f"{self.root}{folder}/"),
+                expiration=Expiration(days=count),
+            )
+            for folder, count in days.items()
+            if held.get(rule_id := f"{self._settings.prefix}-{folder}") != count
+        ]
+
+    def has_retention(self) -> bool:
+        return not self._rules()[1]
+
+    def ensure_retention(self) -> None:
+        """Set our two expiry rules, and keep everyone else's."""
+        try:
+            rules, lacking = self._rules()
+            if lacking:
+                kept = [r for r in rules if r.rule_id not in {new.rule_id for new in lacking}]
+                with _translated():
+                    self._client.set_bucket_lifecycle(self._bucket, LifecycleConfig(kept + lacking))
+        except OutageError as error:
+            if not isinstance(error.__cause__, S3Error):
+                raise
+            log.warning("Nothing will expire until the bucket's owner sets rules (%s)", error)
+
+    def _name(self, key: str) -> str:
+        if not _KEY.fullmatch(key):
+            raise BadMessageError(f"{key!r:.100} is not one of our keys.")
+        return self.root + key

@@ -1,0 +1,1 @@
+"""Generated from proto/linewatch/v1 by `make proto`."""
