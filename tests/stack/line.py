@@ -42,7 +42,7 @@ class Line(Stack):
         return channel(self.address(service), self.settings)
 
     def client(self, service="capture"):
-        return Client(self.channel(service))
+        return Client(self.channel(service), patience_s=140)
 
     def send(self, topic, value, headers=None):
         sender = broker.Sender(self.settings)

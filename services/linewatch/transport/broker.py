@@ -1,9 +1,11 @@
 """Kafka clients, with our security settings. Their failures become outages."""
 
+import logging
 import ssl
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
@@ -16,12 +18,31 @@ from linewatch.transport.settings import Settings
 TIMEOUT_MS = 10_000
 
 
+class _LastRefusal(logging.Filter):
+    """The client says only "Unable to bootstrap". The cause, such as a password, is in its log."""
+
+    seen = (0.0, "")
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if str(record.msg).startswith("Connection failed"):
+            self.seen = time.monotonic(), record.getMessage()
+        return False
+
+
+_last_refusal = _LastRefusal()
+logging.getLogger("kafka.net.manager").addFilter(_last_refusal)
+logging.getLogger("kafka.net.manager").setLevel(logging.ERROR)
+
+
 @contextmanager
 def as_outage() -> Iterator[None]:
+    began = time.monotonic()
     try:
         yield
     except (KafkaError, OSError) as error:
-        raise OutageError("Kafka", error) from error
+        seen_at, cause = _last_refusal.seen
+        explained = seen_at > began and "bootstrap" in str(error)
+        raise OutageError("Kafka", f"{error}. {cause}" if explained else error) from error
 
 
 def _options(settings: Settings) -> dict[str, Any]:
@@ -52,9 +73,23 @@ def _options(settings: Settings) -> dict[str, Any]:
     return options
 
 
+def _opened(kind: Any, options: dict[str, Any]) -> Any:
+    """A client that fails to start leaves its thread and sockets open, so we close them."""
+    with ExitStack() as unless_started:
+
+        def network(**config: object) -> Any:
+            return unless_started.enter_context(
+                closing(kind.DEFAULT_CONFIG["kafka_client"](**config))
+            )
+
+        client = kind(kafka_client=network, **options)
+        unless_started.pop_all()
+        return client
+
+
 @contextmanager
 def admin(settings: Settings) -> Iterator[KafkaAdminClient]:
-    with as_outage(), closing(KafkaAdminClient(**_options(settings))) as client:
+    with as_outage(), closing(_opened(KafkaAdminClient, _options(settings))) as client:
         yield client
 
 
@@ -69,7 +104,7 @@ def consumer(settings: Settings, **options: object) -> Iterator[KafkaConsumer]:
         "fetch_max_bytes": 4 * 2**20,
     }
     with as_outage():
-        client = KafkaConsumer(**_options(settings) | ours | options)
+        client = _opened(KafkaConsumer, _options(settings) | ours | options)
         try:
             yield client
         finally:
@@ -109,19 +144,32 @@ class Sender:
             return self._producer
 
     def send(
-        self, name: str, key: str, values: Iterable[bytes], headers: Mapping[str, str]
+        self, name: str, key: str, values: Sequence[bytes], headers: Mapping[str, str]
     ) -> None:
         """Returns when every in-sync replica has every value."""
-        producer, topic = self.connect(), self._settings.topic(name)
+        topic = self._settings.topic(name)
+        with suppress(MessageSizeTooLargeError):
+            return self._send(topic, key, values, headers)
+        # One oversized message fails all that share its producer, so we try again alone.
+        try:
+            with closing(Sender(self._settings)) as alone:
+                return alone._send(topic, key, values, headers)
+        except MessageSizeTooLargeError as error:
+            raise BadMessageError(f"The message is over the size limit of {topic}.") from error
+
+    def _send(
+        self, topic: str, key: str, values: Sequence[bytes], headers: Mapping[str, str]
+    ) -> None:
+        producer = self.connect()
         encoded = [(header, value.encode()) for header, value in headers.items()]
         try:
             for future in [producer.send(topic, value, key.encode(), encoded) for value in values]:
                 future.get(timeout=2 * TIMEOUT_MS / 1000)
-        except MessageSizeTooLargeError as error:
-            raise BadMessageError(f"The message is over the size limit of {topic}.") from error
         except Exception as error:
             # An idempotent producer may never recover from a failure, so it is replaced.
             self._discard(producer)
+            if isinstance(error, MessageSizeTooLargeError):
+                raise
             raise OutageError("Kafka", error) from error
 
     def close(self) -> None:

@@ -42,7 +42,7 @@ def announce(
     """Alarms first, so that a result means that its alarms are there too."""
     station, alarms = inspection.station, inspection.alarms
     if alarms:
-        events = (alarm_json(inspection, *pair) for pair in zip(alarms, evidence, strict=True))
+        events = [alarm_json(inspection, *pair) for pair in zip(alarms, evidence, strict=True)]
         kind = {"content-type": "application/cloudevents+json"}
         sender.send(topics.ALARMS, ticket.camera, events, headers(ticket) | kind)
         log.info("Verdict: %s", inspection.verdict, extra={"alarms": len(alarms)})

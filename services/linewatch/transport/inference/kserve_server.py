@@ -97,6 +97,7 @@ class ModelService:
 
     def _blocking(self, method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         def call(request: Any, context: grpc.ServicerContext) -> Any:
+            context.set_trailing_metadata(())  # KServe reads it, and cannot take None
             with refusing(context), self._health.watching():
                 try:
                     return asyncio.run(method(request, context))
