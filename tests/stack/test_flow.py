@@ -225,9 +225,9 @@ def test_grpcurl_takes_a_frame_through_each_stage(line):
         answer = call(stage, "linewatch.v1.StageService/Process", answer)
     request = {"frame": {"station": "hulls", "image": image["data"]}}
     queued = call("capture", "linewatch.v1.CaptureService/Inspect", request)
-    objects = json.loads(answer["resultJson"])["objects"]
+    objects = json.loads(answer["result_json"])["objects"]
     assert objects
-    assert objects == json.loads(queued["resultJson"])["objects"]
+    assert objects == json.loads(queued["result_json"])["objects"]
 
 
 def test_doctor_finds_nothing_wrong(line):

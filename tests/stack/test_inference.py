@@ -74,7 +74,7 @@ def test_a_model_published_later_is_served_and_until_then_is_an_outage(servers, 
     with pytest.raises(OutageError):
         backend.infer(STRIP)
     Catalogue(servers.store).publish(station)
-    tries = iter(range(60))
+    tries = iter(range(30))
     assert patiently(lambda: backend.infer(STRIP), lambda: next(tries, None) is None)["traces"].size
 
 

@@ -24,14 +24,14 @@ class _LastRefusal(logging.Filter):
     seen = (0.0, "")
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if str(record.msg).startswith("Connection failed"):
+        if str(record.msg).startswith("Bootstrap connection to"):
             self.seen = time.monotonic(), record.getMessage()
         return False
 
 
 _last_refusal = _LastRefusal()
 logging.getLogger("kafka.net.manager").addFilter(_last_refusal)
-logging.getLogger("kafka.net.manager").setLevel(logging.ERROR)
+logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
 
 
 @contextmanager

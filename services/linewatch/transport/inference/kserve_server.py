@@ -61,7 +61,7 @@ class _Model(kserve.Model):  # type: ignore[misc]
             kserve.InferOutput(name, list(arrays[name].shape), datatype, arrays[name])
             for name, datatype, _ in self._outputs
         ]
-        return kserve.InferResponse(payload.id, self.name, outputs, use_binary_outputs=True)
+        return kserve.InferResponse(payload.id, self.name, outputs)
 
 
 class _Models(ModelRepository):  # type: ignore[misc]
