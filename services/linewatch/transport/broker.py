@@ -1,6 +1,7 @@
 """Kafka clients, with our security settings. Their failures become outages."""
 
 import logging
+import re
 import ssl
 import threading
 import time
@@ -24,8 +25,10 @@ class _LastRefusal(logging.Filter):
     seen = (0.0, "")
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if str(record.msg).startswith("Bootstrap connection to"):
-            self.seen = time.monotonic(), record.getMessage()
+        text = record.getMessage()
+        # The last attempt is often cut short by the deadline, and tells nothing.
+        if text.startswith("Bootstrap connection to") and not re.search("(?i)timed? ?out", text):
+            self.seen = time.monotonic(), text
         return False
 
 
@@ -135,7 +138,7 @@ class Sender:
             "metrics_enabled": False,
         }
         self._settings = settings
-        self._producer: KafkaProducer | None = None
+        self._producer: KafkaProducer = None
         self._lock = threading.Lock()
 
     def connect(self) -> KafkaProducer:
@@ -173,11 +176,10 @@ class Sender:
             raise OutageError("Kafka", error) from error
 
     def close(self) -> None:
-        self._discard(self._producer)
+        if producer := self._producer:
+            self._discard(producer)
 
-    def _discard(self, producer: KafkaProducer | None) -> None:
-        if producer is None:
-            return
+    def _discard(self, producer: KafkaProducer) -> None:
         with self._lock:
             if producer is not self._producer:
                 return

@@ -116,8 +116,8 @@ class Servers:
             except OSError:  # a name server's outage must not cost us the addresses we have
                 found += [key for key in self._servers if key[0] == host]
                 continue
-            ips = (str(answer[4][0]) for answer in answers)
-            found += [(host, f"[{ip}]:{port}" if ":" in ip else f"{ip}:{port}") for ip in ips]
+            places = ((str(answer[4][0]), answer[4][1]) for answer in answers)
+            found += [(host, f"[{ip}]:{n!s}" if ":" in ip else f"{ip}:{n!s}") for ip, n in places]
         with self._lock:
             self._servers = {key: self._servers.get(key) or self._connect(*key) for key in found}
 
