@@ -24,7 +24,7 @@ from tests.stack.line import Line, frame
 from tests.stack.local.processes import until
 from tests.stack.local.stack import SERVICES
 
-WARM_UP, IDLE_S, OVERLOAD_S, BACKLOG = 12, 20, 30, 50
+WARM_UP, IDLE_S, OVERLOAD_S = 12, 20, 30
 
 
 def render(folder, count):
@@ -148,11 +148,14 @@ def report(line, files):
     time.sleep(IDLE_S)
     idle = {name: round(used / IDLE_S * 100, 1) for name, used in (cpu_s(line) - before).items()}
     print("Idle, % of a core:", idle)
+    print("Peak MB (goal: under 300):", memory_mb(line, "VmHWM"))
 
-    print(f"Offered three times the capacity, with --max-backlog {BACKLOG}:")
+    backlog = round(capacity * OVERLOAD_S / 3) + 1
+    line.services["capture"].stop()
+    line.service("capture", max_backlog=backlog).start().wait()
+    print(f"Offered three times the capacity, with --max-backlog {backlog}:")
     for codes, memory in overload(line, files[0], 3 * capacity):
         print(f"  {codes}, MB: {memory}")
-    print("Peak MB (goal: under 300):", memory_mb(line, "VmHWM"))
 
 
 def main():
@@ -160,7 +163,7 @@ def main():
     parser.add_argument("--frames", type=int, default=200)
     count = parser.parse_args().frames
     with tempfile.TemporaryDirectory() as folder:
-        line = Line(Path(folder), overrides={"max_backlog": BACKLOG})
+        line = Line(Path(folder))
         try:
             line.up()
             report(line, render(line.folder, count))

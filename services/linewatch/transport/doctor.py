@@ -24,7 +24,10 @@ _ADVICE = {
     "nosuchbucket": "Check {0}_BUCKET. The first service to start makes the bucket.",
     "quota|storagefull": "Raise the bucket's quota, or shorten the retention.",
     "refused|not known|no address|resolution|timed out": "Start it, or correct its address.",
-    "bootstrap|ssl|tls|socket closed": "Check that the TLS and credential settings, {0}_*, "
+    # A broker that refuses a password may hang up before the client has read why.
+    "bootstrap": "The broker does not let us in. Check {0}_TLS, {0}_CERT_FILE, {0}_USERNAME "
+    "and {0}_PASSWORD against what this port wants.",
+    "ssl|tls|socket closed": "Check that the TLS and credential settings, {0}_*, "
     "are those that this port wants.",
 }
 

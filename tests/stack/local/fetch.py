@@ -59,8 +59,8 @@ def _conda(name: str, *specs: str) -> Path:
 
 @cache
 def tool(name: str) -> Path:
-    """minio, buf, grpcurl or kcat."""
-    package = {"minio": "minio-server", "kcat": "kafkacat"}.get(name, name)
+    """minio, buf or grpcurl."""
+    package = {"minio": "minio-server"}.get(name, name)
     return _conda(name, package) / "bin" / name
 
 
