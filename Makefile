@@ -31,11 +31,15 @@ bench-services: .venv/.development
 
 bench: .venv/.development
 	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.books_speed
 
 accuracy: .venv/.development
 	$(BIN)/python -m tests.benchmarks.accuracy
 
-# model-hulls, model-rods and model-tracer retrain a shipped model from its recipe.
+# model-NAME retrains a shipped model from models/recipes/NAME.yaml.
+model-books-%: .venv/.development
+	$(BIN)/python -m linewatch_lab.books.training models/recipes/books-$*.yaml
+
 model-%: .venv/.development
 	$(BIN)/python -m linewatch_lab.training.recipe models/recipes/$*.yaml
 

@@ -22,7 +22,9 @@ def _need_lab() -> None:
 
 def synth(
     out: Out,
-    scene: Annotated[Literal["hulls", "rods"], typer.Option(help="What to render.")] = "hulls",
+    scene: Annotated[
+        Literal["hulls", "rods", "books"], typer.Option(help="What to render.")
+    ] = "hulls",
     count: Annotated[int, typer.Option(min=2, help="Frames. A fifth are for validation.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same frames.")] = 0,
     overwrite: Overwrite = False,
@@ -37,15 +39,20 @@ def train(
     dataset: DatasetArgument,
     out: Out,
     minutes: Annotated[float, typer.Option(min=0.1, help="How long the whole command takes.")] = 10,
+    network: Annotated[
+        Literal["detector", "dynet"], typer.Option(help="dynet is the book paper's network.")
+    ] = "detector",
     overwrite: Overwrite = False,
 ) -> None:
     """Train a station on a labelled data set."""
     deadline = time.monotonic() + minutes * 60
     _need_lab()
+    from linewatch_lab.books.dynet_training import train_dynet
     from linewatch_lab.dataset import read_dataset
     from linewatch_lab.training.station import train_station
 
-    train_station(read_dataset(dataset), out, deadline, typer.echo, overwrite=overwrite)
+    trainer = train_dynet if network == "dynet" else train_station
+    trainer(read_dataset(dataset), out, deadline, typer.echo, overwrite=overwrite)
 
 
 def evaluate(

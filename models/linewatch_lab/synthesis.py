@@ -8,10 +8,15 @@ from rich.progress import track
 
 from linewatch.boxes import corners
 from linewatch.report.run_folder import claim
+from linewatch_lab.books import scene as books
 from linewatch_lab.render import hulls, rods
 from linewatch_lab.render.chance import Chance
 
-_SCENES = {"hulls": (hulls.random_frame, hulls.CLASSES), "rods": (rods.random_frame, rods.CLASSES)}
+_SCENES = {
+    "hulls": (hulls.random_frame, hulls.CLASSES),
+    "rods": (rods.random_frame, rods.CLASSES),
+    "books": (books.random_frame, books.CLASSES),
+}
 _STREAM = 7  # keeps these frames apart from those that the shipped models were trained on
 
 

@@ -8,7 +8,7 @@ from tests.stack import altered
 from tests.stack.certificates import Authority
 from tests.stack.line import Line
 from tests.stack.local import servers as local
-from tests.stack.local.stack import start
+from tests.stack.local.stack import SERVICES, start
 
 _numbers = itertools.count()
 
@@ -59,7 +59,7 @@ def line(servers):
     line = servers.installation(servers.folder / name, name)
     try:
         detect = line.service("detect", program=altered.program("obey-source"))
-        start(detect, *map(line.service, ("capture", "preprocess", "measure")))
+        start(detect, *(line.service(name) for name in SERVICES if name != "detect"))
         yield line
     finally:
         line.down(grace_s=0)

@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 from cloudevents.http import from_json
 
+from linewatch import stations
 from linewatch.transport import broker
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
@@ -27,20 +28,19 @@ def lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("kind", ["shipped", "filtered"])
+@pytest.mark.parametrize("kind", ["hulls", "books", "filtered"])
 def test_results_and_alarms_equal_those_of_inspect(line, tmp_path, kind):
-    station, name = "hulls", "hulls"
+    station, name, demo = kind, kind, stations.demo_frames(kind) or samples.DEMO
     if kind == "filtered":
         region = {"x_px": 100, "y_px": 50, "width_px": 400, "height_px": 300}
         preprocess = {"region": region, "steps": [{"step": "clahe"}]}
-        name = "filtered"
         station = samples.station_file(
             tmp_path, name, preprocess=preprocess, measure=samples.ALWAYS_FAILS
         )
-        line.run("publish", station)
+    line.run("publish", station)
     (tmp_path / "black.png").write_bytes(samples.black(512))
     (tmp_path / "junk.jpg").write_bytes(b"not a picture")
-    files = [*samples.DEMO, tmp_path / "black.png", tmp_path / "junk.jpg"]
+    files = [*demo, tmp_path / "black.png", tmp_path / "junk.jpg"]
     line.run("inspect", *files, "--station", station, "--out", tmp_path / "out", check=False)
     sent = line.run("submit", *files, "--station", name, "--to", line.address("capture"))
 

@@ -36,7 +36,7 @@ class Course:
     axes: dict[str, dict[int, str]]
 
     def export(self, path: Path) -> None:
-        export._write(self.network, self.shape, self.axes, path)
+        export.write(self.network, self.shape, self.axes, path)
 
 
 def locator_course() -> Course:

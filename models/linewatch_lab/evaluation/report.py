@@ -17,6 +17,7 @@ from linewatch.pixels import resized
 from linewatch.report.page import templates
 from linewatch.report.run_folder import REPORT, claim
 from linewatch.station.settings import Capture
+from linewatch_lab.books.grading import book_figures
 from linewatch_lab.dataset import Dataset
 from linewatch_lab.evaluation.scoring import Scored, class_map, metrics, score
 
@@ -50,6 +51,8 @@ def evaluate_into(
         "boxes": "oriented" if dataset.oriented else "upright",
         **metrics(pictures, names, confidence),
     }
+    if settings.quality:
+        figures["book"] = book_figures(pictures, names, confidence)
     (out / METRICS).write_text(json.dumps(figures, indent=2) + "\n")
 
     def mistakes(picture: Scored) -> int:

@@ -65,6 +65,8 @@ def score(inspector: Inspector, dataset: Dataset, item: Item) -> Scored:
         found = inspector.finder.find(prepare(sample.image, settings.preprocess), LOWEST_CONFIDENCE)
     except UnreadableError as error:
         found, unreadable = Objects.none(settings.detect.classes), str(error)
+    if settings.quality:  # folds serve the verdict, and are not labelled
+        found = found[~found.among(["fold"])]
     truth, true_classes = sample.boxes, np.minimum(sample.classes, len(names) - 1)
     if region := settings.preprocess.region:
         found = found.shifted(region.x_px, region.y_px)

@@ -15,7 +15,7 @@ def detector(network: Detector, folder: Path) -> None:
     """Write `detector.onnx`, and `detector.pt` for later training to start from."""
     listed = {0: "batch", 1: "listed"}
     axes = {"images": {0: "batch", 1: "height", 2: "width"}, "anchors": listed, "values": listed}
-    _write(network, (64, 64, network.stem.weight.shape[1]), axes, folder / "detector.onnx")
+    write(network, (64, 64, network.stem.weight.shape[1]), axes, folder / "detector.onnx")
     weights = {name: value.half() for name, value in network.state_dict().items() if value.ndim}
     torch.save(weights, folder / "detector.pt")
 
@@ -23,10 +23,10 @@ def detector(network: Detector, folder: Path) -> None:
 def tracer(network: Tracer, folder: Path) -> None:
     """Write `tracer.onnx`."""
     axes = {"images": {0: "batch"}, "traces": {0: "batch"}}
-    _write(network, (strips.ROWS, strips.COLUMNS, 1), axes, folder / "tracer.onnx")
+    write(network, (strips.ROWS, strips.COLUMNS, 1), axes, folder / "tracer.onnx")
 
 
-def _write(
+def write(
     network: nn.Module, shape: tuple[int, ...], axes: dict[str, dict[int, str]], path: Path
 ) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)

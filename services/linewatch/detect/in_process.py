@@ -37,6 +37,6 @@ class OpenVino:
         request = self._idle.get()
         try:
             outputs = request.infer(images, share_inputs=True)
-            return {port.any_name: array for port, array in outputs.items()}
+            return {name: array for port, array in outputs.items() for name in port.names}
         finally:
             self._idle.put(request)

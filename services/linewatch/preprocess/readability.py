@@ -11,6 +11,7 @@ from linewatch.station.settings import Preprocess
 # All in grey levels, of 4 x 4 blocks, so that noise and hot pixels don't count.
 _BLACK_UP_TO = 28
 _NEARLY_BLACK_MEDIAN, _NEARLY_BLACK_UP_TO = 10, 70
+_UNLIT_BLACK_UP_TO = 16
 _VEILED_FROM = 205
 _CLIPPED_FROM = 250
 _SILHOUETTE_UP_TO = 100
@@ -32,19 +33,19 @@ def check_readable(image: Pixels, settings: Preprocess) -> None:
     """Raise `UnreadableError` for a black, washed-out or badly blurred frame."""
     half = resized(grey(image), working_scale(image) / 2)
     blocks = resized(half, 0.5)
-    _check_exposure(blocks, backlit=settings.backlit)
+    _check_exposure(blocks, backlit=settings.backlit, unlit=settings.unlit)
     measured = sharpness(half, blocks)
     if measured is not None and measured < settings.min_sharpness:
         detail = f"sharpness is {measured:.2f}, under the limit of {settings.min_sharpness:g}"
         raise UnreadableError("blurred", detail)
 
 
-def _check_exposure(blocks: Pixels, *, backlit: bool) -> None:
+def _check_exposure(blocks: Pixels, *, backlit: bool, unlit: bool) -> None:
     counts = cv2.calcHist([blocks], [0], None, [256], [0, 256]).ravel()
     darkest, brightest = np.flatnonzero(counts)[[0, -1]]
     shares = np.cumsum(counts) / blocks.size
     nearly_black = shares[_NEARLY_BLACK_MEDIAN] > 0.5 and brightest <= _NEARLY_BLACK_UP_TO
-    if brightest <= _BLACK_UP_TO or nearly_black:
+    if brightest <= _UNLIT_BLACK_UP_TO if unlit else brightest <= _BLACK_UP_TO or nearly_black:
         raise UnreadableError("black", f"the brightest spot is at {brightest} of 255")
     if darkest >= _VEILED_FROM:
         raise UnreadableError("washed out", f"the darkest spot is at {darkest} of 255")

@@ -54,12 +54,11 @@ def draw_evidence(parcel: Parcel, inspection: Inspection) -> list[str | None]:
     try:
         image = parcel.image()
         overview = save(ticket.station_version, pictures.overview(image, inspection))
-        return [
-            overview
-            if alarm.object is None or number >= MAX_CLOSE_UPS
-            else save(alarm.id, pictures.close_up(image, inspection.objects.boxes[alarm.object]))
-            for number, alarm in enumerate(inspection.alarms)
-        ]
+        keys: list[str | None] = [overview] * len(inspection.alarms)
+        for number, alarm in enumerate(inspection.alarms[:MAX_CLOSE_UPS]):
+            if own := pictures.evidence(image, inspection, alarm):
+                keys[number] = save(alarm.id, own)
+        return keys
     except (UnreadableError, MissingError, FullError) as error:
         log.warning("No evidence picture: %s", error)
         return [None] * len(inspection.alarms)

@@ -6,7 +6,9 @@ gRPC call, probes, metrics and `serve` command follow from that.
 
 from collections.abc import Callable
 
-from linewatch.detect import Backend, Finder
+from linewatch import quality
+from linewatch.detect import Backend
+from linewatch.detect.finders import finder_for
 from linewatch.errors import UnreadableError
 from linewatch.measure import judge, judge_unreadable
 from linewatch.preprocess import prepare
@@ -28,7 +30,7 @@ def _preprocess(parcel: Parcel, _: Backends) -> None:
 def _detect(parcel: Parcel, backends: Backends) -> None:
     station = parcel.station
     tracer = backends(station.tracer) if station.tracer else None
-    finder = Finder(station.settings.detect, backends(station.detector), tracer)
+    finder = finder_for(station.settings.detect, backends(station.detector), tracer)
     parcel.set_objects(finder.find(parcel.prepared()))
 
 
@@ -36,16 +38,21 @@ def _measure(parcel: Parcel, _: Backends) -> Inspection:
     return judge(parcel.frame, parcel.objects(), parcel.station)
 
 
+def _quality(parcel: Parcel, _: Backends) -> Inspection:
+    return quality.judge(parcel.frame, parcel.objects(), parcel.station)
+
+
 STAGES: dict[str, Callable[[Parcel, Backends], Inspection | None]] = {
     "preprocess": _preprocess,
     "detect": _detect,
     "measure": _measure,
+    "quality": _quality,
 }
 
 
 def route(station: Station) -> tuple[str, ...]:
     """The last stage judges."""
-    return "preprocess", "detect", "measure"
+    return "preprocess", "detect", "quality" if station.settings.quality else "measure"
 
 
 def run(stage: str, parcel: Parcel, backends: Backends) -> Inspection | str:
