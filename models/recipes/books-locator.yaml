@@ -1,7 +1,7 @@
 network: locator
 model: ../../services/linewatch/stations/books/locator.onnx
-seed: 11
-steps: 3600
+seed: 31
+steps: 10000
 batch: 8
 rate: 0.005
 uses: 4

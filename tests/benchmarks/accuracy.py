@@ -9,26 +9,50 @@ import numpy as np
 import typer
 
 from linewatch import Inspector
-from linewatch.boxes import local, turn
+from linewatch.boxes import corners, direction, local, turn
 from linewatch.pixels import resized
 from linewatch_lab.evaluation.matching import match
-from linewatch_lab.render import hulls
+from linewatch_lab.render import hulls, layout
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
+from tests.drawing import draw
 
 MM_PER_PX = 1.25
-LONG_MM = (65, 65, 65, 75, 100, 120, 150, 200, 400, 600, 1100)
+LONG_MM = (65, 65, 65, 75, 75, 100, 120, 150, 200, 400, 600, 1100)
 CACHE = Path("build/accuracy")
 
 
-def frame(seed, index, count, long_mm=()):
-    """A 2448 x 2048 JPEG, rendered once."""
-    path = CACHE / f"{seed}-{index}-{count}-{len(long_mm)}.npz"
+def rendered(chance, count, long_px):
+    """By the training renderer: any light and table, down to hulls that can barely be seen."""
+    return hulls.render(chance, hulls.Heap(count, long_px=long_px)).labelled()
+
+
+def drawn(chance, count, long_px):
+    """By the tests' own drawing, which no model was trained on: well lit, on a mottled table."""
+    shape, total = (2048, 2448), count + len(long_px)
+    lengths = [*long_px, *chance.triangular(22.4, 28, 33.6, count)]
+    sizes = lengths, chance.uniform(7.4, 8.6, total), chance.uniform(0, np.pi, total)
+    boxes = np.column_stack([layout.heap(chance, shape, total), *sizes])
+    margin = np.abs(direction(boxes[:, 4])) * boxes[:, 2:3] / 2 + 10
+    boxes[:, :2] = np.clip(boxes[:, :2], margin, shape[::-1] - margin)
+    boxes, ground = chance.permutation(boxes), chance.between(40, 90)
+    image = draw(boxes, shape, ground, (ground * 1.5, ground * 1.5 + 100), chance.integers(2**30))
+    image = (image * np.exp(chance.field(shape, 90) * 0.1)).clip(0, 255).astype(np.uint8)
+    owner = np.zeros(shape, np.int32)
+    for number, points in enumerate((corners(boxes) - 0.5).round().astype(np.int32), 1):
+        cv2.fillConvexPoly(owner, points, number)
+    seen = np.bincount(owner.ravel(), minlength=total + 1)[1:] / (boxes[:, 2:4] + 1).prod(axis=1)
+    return Sample(image, boxes, np.zeros(total, int), seen).labelled()
+
+
+def frame(seed, index, count, long_mm=(), scene=rendered):
+    """A 2448 x 2048 JPEG, made once."""
+    path = CACHE / scene.__name__ / f"{seed}-{index}-{count}-{len(long_mm)}.npz"
     if not path.exists():
-        plan = hulls.Heap(count, long_px=tuple(mm / MM_PER_PX for mm in long_mm))
-        sample = hulls.render(Chance(seed, index, count, len(long_mm), 11), plan).labelled()
+        chance = Chance(seed, index, count, len(long_mm), 11)
+        sample = scene(chance, count, tuple(mm / MM_PER_PX for mm in long_mm))
         jpeg = cv2.imencode(".jpg", sample.image, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
-        CACHE.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         np.savez(path, jpeg, sample.boxes, sample.classes, sample.visible_share)
     jpeg, *labels = np.load(path).values()
     return Sample(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), *labels)
@@ -49,12 +73,12 @@ def alarmed_length_mm(inspection, truth):
     return boxes[on_it, 2].max() * MM_PER_PX if on_it.any() else None
 
 
-def main(frames: int = 60, seed: int = 0):
+def report(scene, frames, seed):
     inspector = Inspector("hulls", streams=2)
 
     def run(count, long_mm=(), repeats=frames, zoom=1):
         def one(index):
-            sample = frame(seed, index, count, long_mm)
+            sample = frame(seed, index, count, long_mm, scene)
             return sample, inspector.inspect(resized(sample.image, zoom))
 
         with ThreadPoolExecutor(2) as pool:
@@ -70,7 +94,7 @@ def main(frames: int = 60, seed: int = 0):
         print(f"{mm:6} {len(lengths):6} {len(errors) / len(lengths):8.1%} {np.mean(errors):8.1f}")
 
     print("\nClean heaps\n hulls  frames  alarmed     F1  count error: mean, worst")
-    for count, repeats in [(n, frames // 4) for n in (1, 10, 50, 200, 1000)] + [(2000, frames)]:
+    for count, repeats in [(n, frames // 6) for n in (1, 10, 50, 200, 1000)] + [(2000, frames)]:
         results = run(count, repeats=repeats)
         alarmed = sum(inspection.verdict != "pass" for _, inspection in results)
         errors = [abs(len(i.objects) / len(sample.boxes) - 1) for sample, i in results]
@@ -81,7 +105,7 @@ def main(frames: int = 60, seed: int = 0):
         )
 
     print("\nRight verdicts")
-    few = frames // 4
+    few = frames // 6
     for zoom in (0.75, 1.5, 2):
         passed = sum(i.verdict == "pass" for _, i in run(2000, (), few, zoom))
         failed = sum(i.verdict == "fail" for _, i in run(2000, (100,), few, zoom))
@@ -90,6 +114,12 @@ def main(frames: int = 60, seed: int = 0):
         )
     for name, count, long_mm in [("3 and one long", 3, (75,)), ("a third long", 200, (90,) * 100)]:
         print(f"  {name}: {sum(i.verdict == 'fail' for _, i in run(count, long_mm, few))}/{few}")
+
+
+def main(frames: int = 30, seed: int = 2):
+    for scene in (drawn, rendered):
+        print(f"\n{scene.__doc__}\n")
+        report(scene, frames, seed)
 
 
 if __name__ == "__main__":

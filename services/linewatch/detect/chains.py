@@ -25,8 +25,10 @@ from linewatch.detect.encoding import LONG_ASPECT
 from linewatch.detect.tracing import SURE, Traces, trace
 
 # A candidate is traced when it has this chance of being long, or is this many median lengths.
-_SUSPECT_CHANCE = 0.06
+_SUSPECT_CHANCE = 0.04
 _SUSPECT_RATIO = 1.35
+# So are two in line, whose centres are within this many median lengths.
+_SUSPECT_PAIR_LENGTHS = 2
 # Two pieces are in line within this angle and this many widths.
 _IN_LINE_RADIANS = 0.09
 _IN_LINE_WIDTHS = 0.35
@@ -40,7 +42,14 @@ def suspects(found: Candidates) -> Mask:
     lengths, widths = found.boxes[:, 2:4].T
     usual_px = np.median(lengths) if len(found) else 0
     stands_out = (lengths > _SUSPECT_RATIO * usual_px) & (lengths > 4 * widths)
-    return np.asarray(~found.coarse & ((found.long_chance > _SUSPECT_CHANCE) | stands_out))
+    doubtful = (found.long_chance > _SUSPECT_CHANCE) | stands_out
+    # A long object whose middle is covered looks like two usual ones in line.
+    tree = KDTree(found.boxes[:, :2], balanced_tree=False)
+    pairs = tree.query_pairs(_SUSPECT_PAIR_LENGTHS * usual_px, output_type="ndarray")
+    pairs = pairs[np.abs(turn(np.diff(found.boxes[pairs, 4])[:, 0])) < _IN_LINE_RADIANS]
+    a, b = found.boxes[pairs[:, 0]], found.boxes[pairs[:, 1]]
+    doubtful[pairs[np.abs(local(a, b)[1]) + np.abs(local(b, a)[1]) < 0.5 * a[:, 3]]] = True
+    return np.asarray(doubtful & ~found.coarse)
 
 
 def join_long_objects(tracer: Backend, image: Pixels, found: Candidates) -> Candidates:
@@ -49,7 +58,7 @@ def join_long_objects(tracer: Backend, image: Pixels, found: Candidates) -> Cand
     if not suspect.any():
         return found
     traces = trace(tracer, image, found.boxes[suspect])
-    confidence = np.minimum(found.confidence[suspect], traces.presence)
+    confidence = found.confidence[suspect] * traces.presence
     traced = replace(found[suspect], boxes=traces.boxes, confidence=confidence)
     is_piece = traced.boxes[:, 2] > LONG_ASPECT * traced.boxes[:, 3]
     short = found[~suspect] + traced[~is_piece]

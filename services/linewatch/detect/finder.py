@@ -1,5 +1,7 @@
 """Finding a picture's objects, at the scale where the detector sees them best."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from linewatch.boxes import Pixels, canonical, clipped, scaled
@@ -13,8 +15,9 @@ from linewatch.records import Objects
 from linewatch.station.settings import Detect
 
 # Objects within these shares of the best width are not worth another look.
-_GOOD_WIDTHS = (0.82, 1.3)
+_GOOD_WIDTHS = (0.87, 1.3)
 _MAX_LOOKS = 3
+_CLASS_DOUBT = 0.3
 _MAX_ENLARGEMENT = 2.5
 _MAX_ZOOMED_PIXELS = 80_000_000
 # An end this near the edge, in widths, may go on beyond it.
@@ -34,6 +37,9 @@ class Finder:
         scale, seen, found = self._look(image)
         if self._tracer:
             found = join_long_objects(self._tracer, grey(seen), found)
+        # Doubt about the class ranks an object lower, but never hides a sure one from the count.
+        certainty = 1 - _CLASS_DOUBT * (1 - found.class_shares.max(axis=1))
+        found = replace(found, confidence=found.confidence * certainty)
         found = found[found.confidence >= (confidence or self._settings.confidence)]
         height, width = image.shape[:2]
         boxes = scaled(found.boxes, 1 / scale)

@@ -8,9 +8,9 @@ from linewatch.boxes import Floats, Indices, Mask, Pixels, direction, spanning
 from linewatch.detect import strips
 from linewatch.detect.backend import Backend
 
-# An object is taken to reach as far as the tracer is this sure. It is above a half because
-# hulls that lie end to end are far more common on a line than in the tracer's training.
-SURE = 0.6
+# An object is taken to reach as far as the tracer is this sure. On 24 well-lit clean heaps
+# of 2,000, none alarmed at 0.4, one at 0.35 and eight at 0.2; each step down finds more long hulls.
+SURE = 0.43
 _BATCH = 16
 
 

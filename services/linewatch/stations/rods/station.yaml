@@ -7,7 +7,7 @@ detect:
   model: detector.onnx
   tracer: tracer.onnx
   classes: [rod]
-  confidence: 0.5
+  confidence: 0.45
   zoom:
     classes: [rod]
 measure:
