@@ -1,8 +1,8 @@
 network: detector
 scenes: [hulls]
 stations: [../../services/linewatch/stations/hulls]
-seed: 12
-steps: 18000
+seed: 13
+steps: 20500
 batch: 5
 rate: 0.004
 patch_px: 384

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from cloudevents.core.formats.json import JSONFormat
-from cloudevents.core.v1.event import CloudEvent
+from cloudevents.http import from_json
 
 from tests.drawing import draw, encoded, hulls, with_long_one
 
@@ -51,11 +50,8 @@ def test_results_are_in_input_order(run):
 
 def test_every_alarm_is_a_cloud_event_of_its_result(run):
     raised = [(r["id"], a["id"]) for r in lines(run / "results.jsonl") for a in r["alarms"]]
-    events = [
-        JSONFormat().read(CloudEvent, line)
-        for line in (run / "alarms.jsonl").read_text().splitlines()
-    ]
-    assert [(e.get_data()["frame_id"], e.get_id()) for e in events] == raised
+    events = [from_json(line) for line in (run / "alarms.jsonl").read_text().splitlines()]
+    assert [(e.get_data()["frame_id"], e["id"]) for e in events] == raised
     assert (run / events[0].get_data()["evidence"]).read_bytes().startswith(b"\xff\xd8")
 
 

@@ -112,7 +112,10 @@ def render(chance: Chance, plan: Heap) -> Sample:
 def _pieces(chance: Chance, plan: Heap) -> list[tuple[int, Box]]:
     """Hulls and springs, from the bottom of the heap to the top."""
     total = plan.count + len(plan.long_px)
-    if plan.is_patch:
+    if plan.is_patch and chance.happens(0.15):
+        pitch_px = plan.width_px * plan.aspect * chance.between(1.1, 3)
+        places = layout.lattice(chance, plan.shape, pitch_px)
+    elif plan.is_patch:
         places = layout.scatter(chance, plan.shape, total, chance.log_between(60, 400))
     else:
         places = layout.heap(chance, plan.shape, total)

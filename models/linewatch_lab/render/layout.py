@@ -24,6 +24,18 @@ def scatter(chance: Chance, shape: tuple[int, int], count: int, clump_px: float)
     return cells * cell_px
 
 
+def lattice(chance: Chance, shape: tuple[int, int], pitch_px: float) -> Floats:
+    """Points in rows, as on a tray. From afar they resemble the holes of a head."""
+    side = np.arange(-max(shape), max(shape), pitch_px)
+    points = (side[:, None] + 1j * side * chance.between(1, 1.2)).ravel()
+    points = points * np.exp(1j * chance.sometimes(0.4, 0, math.pi)) + complex(*shape[::-1]) / 2
+    places = np.column_stack([points.real, points.imag]) + chance.random(2) * pitch_px
+    places += chance.normal(0, chance.between(0, 0.12) * pitch_px, places.shape)
+    margin = chance.between(-10, 50)
+    inside = ((places > margin) & (places < np.array(shape[::-1]) - margin)).all(axis=1)
+    return np.asarray(chance.permutation(places[inside]))
+
+
 def heap(chance: Chance, shape: tuple[int, int], count: int) -> Floats:
     """Points that thin out from near the middle of the frame, all well inside it."""
     size = np.array(shape[::-1])

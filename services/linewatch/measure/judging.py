@@ -44,8 +44,8 @@ def _oversize(
         label, length = objects.names[objects.classes[index]], float(lengths[index]) * factor
         at_least = "at least " if objects.cut[index] else ""
         message = f"Object of class '{label}' is {at_least}{length:.1f} {unit} long"
-        if shown_limit is not None:
-            message += f", over the limit of {shown_limit:.1f} {unit}"
+        if limit is not None:
+            message += f", over the limit of {limit * factor:.1f} {unit}"
         yield Alarm(str(index), "oversize", message, index, round(length, 2), shown_limit, unit)
 
 
