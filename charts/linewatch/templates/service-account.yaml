@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "linewatch.metadata" (list . "services") | nindent 2 }}
+  annotations: {{ toJson .Values.serviceAccount.annotations }}
+automountServiceAccountToken: false
