@@ -15,7 +15,7 @@ It has not run in a real cluster or on a GPU. `docs/deploy.md` in the source has
 has been tested.
 
 ```sh
-helm install linewatch charts/linewatch -f charts/linewatch/examples/trial.yaml --wait --wait-for-jobs
+helm install linewatch . --values examples/trial.yaml --wait --wait-for-jobs
 helm test linewatch --logs
 ```
 

@@ -12,6 +12,7 @@ _PACKAGES = {
     "helm": "kubernetes-helm=4",
     "kube-apiserver": "kubernetes-server=1.34",
     "kubectl": "kubernetes-client=1.34",
+    "netavark": "netavark",
     "prometheus": "prometheus",
     "promtool": "prometheus",
 }

@@ -1,0 +1,229 @@
+"""The rendered containers, run against real servers."""
+
+import json
+import math
+import re
+import shutil
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import pytest
+import trustme
+
+from linewatch.errors import LinewatchError
+from linewatch.station import load_station
+from linewatch.transport import broker, following, topics
+from linewatch.transport.catalogue import Catalogue, model_name
+from linewatch.transport.failures import OutageError
+from linewatch.transport.stages import STAGES
+from linewatch.transport.store import Store
+from linewatch.transport.submitting import Client, channel
+from tests.chart import operators, policies
+from tests.chart.node import Node
+from tests.chart.reference import CHART
+from tests.chart.rendering import render
+from tests.stack import samples
+from tests.stack.conftest import authority, servers  # noqa: F401
+from tests.stack.line import frame
+from tests.stack.local.processes import until
+
+SERVICES = ("capture", *STAGES)
+STORE = "s3.example.com:9000"
+BOOK = "/opt/linewatch/stations/books/demo/2-missing.jpg"
+
+
+def assert_allowed(node, *expected):
+    """The policies let through every connection seen, and those include these pods' calls."""
+    node.note_connections()
+    seen = set()
+    for name, address in node.connections:
+        target, port = policies.far_end(node.release, address)
+        source = policies.End(node.release.pods[name].labels)
+        assert policies.allows(node.release, source, target, port), (name, address)
+        seen.add((name, port))
+    assert seen >= set(expected)
+
+
+def test_the_trial_turns_a_frame_into_an_alarm(tmp_path):
+    with closing(Node(tmp_path, render("trial"))) as node:
+        node.start("store", "kafka", *SERVICES)
+        assert "Published 'hulls'" in node.run("publish")
+        alarm = json.loads(node.run("test"))["data"]
+        assert (alarm["kind"], alarm["camera"]) == ("oversize", "helm-test")
+        assert_allowed(node, ("test", 50051), ("detect", 9092), ("measure", 9000))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ("LINEWATCH_S3_BUCKET", "LINEWATCH_S3_BUKET", "LINEWATCH_S3_BUKET is not a setting"),
+        ("port: metrics}", "port: metrcs}", "metrcs"),
+        ('"store") }}:9000', '"store") }}:9001', "svc:9001"),
+    ],
+)
+def test_a_slip_in_the_chart_is_caught(tmp_path, right, wrong, complaint):
+    chart = shutil.copytree(CHART, tmp_path / "chart")
+    for file in chart.glob("templates/*.tpl"):
+        file.write_text(file.read_text().replace(right, wrong))
+    node = Node(tmp_path, render("trial", chart=chart))
+    with closing(node), pytest.raises((RuntimeError, KeyError), match=complaint):
+        node.start("capture")
+
+
+@pytest.fixture(scope="module")
+def plant(servers):  # noqa: F811
+    """The cluster's own Kafka and S3."""
+    servers.follower.kill()
+    servers.triton.stop()
+    return servers
+
+
+def store_keys(plant):
+    return {"store-keys": dict(zip(("accessKey", "secretKey"), plant.keys, strict=True))}
+
+
+def test_kserve_and_a_kafka_that_wants_certificates(plant, authority, tmp_path):  # noqa: F811
+    values = {
+        "prefix": "kserve",
+        "kafka": {"mode": "external", "brokers": ["kafka.example.com:9094"]},
+        "store": {"mode": "external", "url": f"http://{STORE}", "keysSecret": "store-keys"},
+        "test": {"station": "books", "frame": BOOK},
+    }
+    values["kafka"]["tls"] = {"caSecret": "kafka", "clientSecret": "kafka"}
+    files = zip(("ca.crt", "tls.crt", "tls.key"), (authority.ca, *authority.client), strict=True)
+    secrets = store_keys(plant) | {"kafka": {key: file.read_text() for key, file in files}}
+    outside = {"kafka.example.com:9094": plant.address("mutual"), STORE: plant.address("minio")}
+    with closing(Node(tmp_path, render("kserve", values), secrets, outside)) as node:
+        node.start("inference", "capture", "preprocess", "detect", "quality")
+        node.run("publish")
+        assert json.loads(node.run("test"))["data"]["kind"] == "missing"
+        assert_allowed(node, ("detect", 8081), ("inference", 9000), ("quality", 9094))
+
+
+class TestStrimziAndTriton:
+    """Each service has only the rights of its KafkaUser, on a broker that enforces them."""
+
+    @pytest.fixture(scope="class")
+    def node(self, plant, authority, tmp_path_factory):  # noqa: F811
+        values = {"prefix": "strimzi", "kafka": {"partitions": 2}, "strimzi": {"replicas": 1}}
+        values |= {"triton": {"target": "cpu"}, "monitoring": {"intervalS": 1}}
+        release = render("strimzi", values | {"stations": {"shipped": ["hulls"]}})
+        secrets = operators.apply_strimzi(release, plant.settings, authority.ca) | store_keys(plant)
+        brokers = release.all("ConfigMap")["line-linewatch-settings"]["data"]["LINEWATCH_KAFKA"]
+        outside = {brokers: plant.address("scram"), STORE: plant.address("minio")}
+        with closing(Node(tmp_path_factory.mktemp("node"), release, secrets, outside)) as node:
+            issuer = trustme.CA()
+            for name, subject in (("capture-tls", node.ip("capture")), ("sender-tls", "sender")):
+                issued = issuer.issue_cert(subject)
+                node.secrets[name] = {
+                    "ca.crt": issuer.cert_pem.bytes().decode(),
+                    "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
+                    "tls.key": issued.private_key_pem.bytes().decode(),
+                }
+            node.start("inference", *SERVICES)
+            node.run("publish")  # so these models reach a Triton that is already running
+            node.test_log = node.run("test")
+            yield node
+
+    @pytest.fixture(scope="class")
+    def prometheus(self, node):
+        prometheus = operators.Prometheus(node)
+        prometheus.process.start()
+        yield prometheus
+        prometheus.process.kill()
+
+    @pytest.fixture
+    def settings(self, plant):
+        return replace(plant.settings, prefix="strimzi")
+
+    @pytest.fixture
+    def sender(self, node, settings):
+        """A client of capture, with the files that `helm test` had."""
+        files = node.folder / "volumes" / "test" / "credentials"
+        tls = {f"tls_{name}_file": files / f"tls_{name}" for name in ("ca", "cert", "key")}
+        to = channel(node.address("capture", "grpc"), replace(settings, **tls))
+        return lambda token=None: Client(to, token or (files / "token").read_text())
+
+    def test_a_frame_becomes_an_alarm(self, node, prometheus):
+        assert json.loads(node.test_log)["data"]["kind"] == "oversize"
+        assert_allowed(node, ("detect", 8001), ("inference", 9000), ("test", 9093))
+
+    def test_a_station_from_the_values_is_served(self, node, sender, settings):
+        station = Catalogue(Store(settings)).current("pellets")
+        assert model_name(station.detector) == model_name(load_station("rods").detector)
+        assert station.settings.measure.mm_per_px == 0.2
+        assert sender().inspect(frame("pellets")).verdict != "unreadable"
+
+    def test_the_plant_can_only_read(self, node, settings, plant, authority):  # noqa: F811
+        user = "line-linewatch-plant"
+        login = {"kafka_username": user, "kafka_password": node.secrets[user]["password"]}
+        theirs = replace(
+            settings, kafka=plant.address("scram"), **login, kafka_ca_file=authority.ca
+        )
+        with broker.consumer(theirs, group_id="mes-1") as reader:
+            reader.subscribe([settings.topic(topics.ALARMS)])
+            assert until(lambda: following.poll(reader), "an alarm")
+        with closing(broker.Sender(theirs)) as writer, pytest.raises(OutageError, match="uthoriz"):
+            writer.send(topics.ALARMS, "camera", [b"{}"], {})
+
+    def test_the_runbooks_commands_work_in_captures_pod(self, node, plant):
+        pod = node.processes["capture", "capture"].environment
+        own = {name.removeprefix("LINEWATCH_").lower(): value for name, value in pod.items()}
+        own |= {"inference": ""}
+        assert "WRONG" not in plant.run("doctor", **own).stdout
+        assert "helm-test" in plant.run("alarms", "--no-follow", **own).stdout
+        plant.run("replay", "--dead-letters", **own)
+
+    def test_keda_can_read_each_stages_lag(self, node, settings):
+        scalers = node.release.all("ScaledObject").values()
+        triggers = [t for s in scalers for t in s["spec"]["triggers"] if t["type"] == "kafka"]
+        assert len(triggers) == len(STAGES)
+        for trigger in triggers:
+            group, topic = trigger["metadata"]["consumerGroup"], trigger["metadata"]["topic"]
+            login = operators.keda_login(node, trigger, settings)
+            with broker.admin(login) as admin, broker.consumer(login) as reader:
+                assert admin.describe_groups([group])[group]["members"]
+                assert {part.topic for part in admin.list_group_offsets(group)[group]} <= {topic}
+                assert len(reader.end_offsets(broker.partitions(reader, topic))) == 2
+
+    def test_pods_stop_cleanly_and_no_frame_is_lost(self, node, sender, settings, prometheus):
+        assert node.stop("inference") == [0, 0]
+        sent = {sender().submit(frame()).frame_id for _ in range(6)}
+        until(lambda: prometheus.query("rate(linewatch_outages_total[5m])"), "detect to try them")
+        assert node.stop("detect") == [0]
+        node.start("inference", "detect")
+        with following.reader(settings, topics.RESULTS, from_start=True) as reader:
+            verdicts = {}
+
+            def all_judged():
+                results = map(following.json_object, following.poll(reader))
+                verdicts.update((result["id"], result["verdict"]) for result in results)
+                return sent <= verdicts.keys()
+
+            until(all_judged, "every result")
+        assert "unreadable" not in {verdicts[frame_id] for frame_id in sent}
+
+    def test_every_query_finds_its_series(self, node, sender, prometheus):
+        with pytest.raises(LinewatchError, match="UNAUTHENTICATED"):
+            sender("a-wrong-token").submit(frame())
+        assert sender().inspect(frame(image=samples.black())).verdict == "unreadable"
+        panels = [target["expr"] for panel in node.release.panels() for target in panel["targets"]]
+        alerts = [
+            rule["expr"] for group in node.release.rules()["groups"] for rule in group["rules"]
+        ]
+        (scaler,) = node.release.all("ScaledObject")["line-linewatch-inference"]["spec"]["triggers"]
+        wanted = {panel.replace("$__rate_interval", "10m") for panel in panels}
+        for expression in alerts:
+            selectors = re.findall(r"\w+\{[^}]*\}", expression)
+            assert selectors
+            wanted |= {f"last_over_time({selector}[10m])" for selector in selectors}
+
+        def all_found():
+            wanted.difference_update([query for query in wanted if prometheus.query(query)])
+            return not wanted
+
+        with suppress(TimeoutError):
+            until(all_found, "the scrapes", 90)
+        assert not wanted
+        (queue_ms,) = until(lambda: prometheus.query(scaler["metadata"]["query"]), "the queue time")
+        assert math.isfinite(float(queue_ms["value"][1]))
