@@ -42,7 +42,7 @@ def main(folder):
     (policy := folder / "policy.json").write_text('{"default":[{"type":"insecureAcceptAnything"}]}')
     signed = f"--signature-policy={policy}"
     (folder / "containers.conf").write_text(
-        f'[engine]\nhelper_binaries_dir = ["{tools.path("netavark").parents[1]}/lib/podman"]\n'
+        f'[engine]\nhelper_binaries_dir = ["{tools.path("buildah").parents[1]}/lib/podman"]\n'
     )
     variables = os.environ | {"CONTAINERS_CONF": str(folder / "containers.conf")}
 

@@ -74,7 +74,7 @@ class Node:
         called = {local: address for address, local in self.addresses.items()}
         for (name, _), process in self.processes.items():
             with suppress(psutil.Error):
-                for link in running.net_connections() if (running := process.running()) else ():
+                for link in running.connections() if (running := process.running()) else ():
                     far = (
                         link.raddr and f"{link.raddr.ip.removeprefix('::ffff:')}:{link.raddr.port}"
                     )

@@ -75,7 +75,8 @@ def plant(servers):  # noqa: F811
     """The cluster's own Kafka and S3."""
     servers.follower.kill()
     servers.triton.stop()
-    return servers
+    yield servers
+    servers.down(grace_s=0)
 
 
 def store_keys(plant):
@@ -100,130 +101,134 @@ def test_kserve_and_a_kafka_that_wants_certificates(plant, authority, tmp_path):
         assert_allowed(node, ("detect", 8081), ("inference", 9000), ("quality", 9094))
 
 
-class TestStrimziAndTriton:
-    """Each service has only the rights of its KafkaUser, on a broker that enforces them."""
+@pytest.fixture(scope="module")
+def node(plant, authority, tmp_path_factory):  # noqa: F811
+    """Triton, and services with only their KafkaUsers' rights on a broker that enforces them."""
+    values = {"prefix": "strimzi", "kafka": {"partitions": 2}, "strimzi": {"replicas": 1}}
+    values |= {"triton": {"target": "cpu"}, "monitoring": {"intervalS": 1}}
+    release = render("strimzi", values | {"stations": {"shipped": ["hulls"]}})
+    secrets = operators.apply_strimzi(release, plant.settings, authority.ca) | store_keys(plant)
+    brokers = release.all("ConfigMap")["line-linewatch-settings"]["data"]["LINEWATCH_KAFKA"]
+    outside = {brokers: plant.address("scram"), STORE: plant.address("minio")}
+    with closing(Node(tmp_path_factory.mktemp("node"), release, secrets, outside)) as node:
+        issuer = trustme.CA()
+        for name, subject in (("capture-tls", node.ip("capture")), ("sender-tls", "sender")):
+            issued = issuer.issue_cert(subject)
+            node.secrets[name] = {
+                "ca.crt": issuer.cert_pem.bytes().decode(),
+                "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
+                "tls.key": issued.private_key_pem.bytes().decode(),
+            }
+        node.start("inference", *SERVICES)
+        node.run("publish")  # so these models reach a Triton that is already running
+        node.run("test")
+        yield node
 
-    @pytest.fixture(scope="class")
-    def node(self, plant, authority, tmp_path_factory):  # noqa: F811
-        values = {"prefix": "strimzi", "kafka": {"partitions": 2}, "strimzi": {"replicas": 1}}
-        values |= {"triton": {"target": "cpu"}, "monitoring": {"intervalS": 1}}
-        release = render("strimzi", values | {"stations": {"shipped": ["hulls"]}})
-        secrets = operators.apply_strimzi(release, plant.settings, authority.ca) | store_keys(plant)
-        brokers = release.all("ConfigMap")["line-linewatch-settings"]["data"]["LINEWATCH_KAFKA"]
-        outside = {brokers: plant.address("scram"), STORE: plant.address("minio")}
-        with closing(Node(tmp_path_factory.mktemp("node"), release, secrets, outside)) as node:
-            issuer = trustme.CA()
-            for name, subject in (("capture-tls", node.ip("capture")), ("sender-tls", "sender")):
-                issued = issuer.issue_cert(subject)
-                node.secrets[name] = {
-                    "ca.crt": issuer.cert_pem.bytes().decode(),
-                    "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
-                    "tls.key": issued.private_key_pem.bytes().decode(),
-                }
-            node.start("inference", *SERVICES)
-            node.run("publish")  # so these models reach a Triton that is already running
-            node.test_log = node.run("test")
-            yield node
 
-    @pytest.fixture(scope="class")
-    def prometheus(self, node):
-        prometheus = operators.Prometheus(node)
-        prometheus.process.start()
-        yield prometheus
-        prometheus.process.kill()
+@pytest.fixture(scope="module")
+def prometheus(node):
+    prometheus = operators.Prometheus(node)
+    prometheus.process.start()
+    yield prometheus
+    prometheus.process.kill()
 
-    @pytest.fixture
-    def settings(self, plant):
-        return replace(plant.settings, prefix="strimzi")
 
-    @pytest.fixture
-    def sender(self, node, settings):
-        """A client of capture, with the files that `helm test` had."""
-        files = node.folder / "volumes" / "test" / "credentials"
-        tls = {f"tls_{name}_file": files / f"tls_{name}" for name in ("ca", "cert", "key")}
-        to = channel(node.address("capture", "grpc"), replace(settings, **tls))
-        return lambda token=None: Client(to, token or (files / "token").read_text())
+@pytest.fixture
+def settings(plant):
+    return replace(plant.settings, prefix="strimzi")
 
-    def test_a_frame_becomes_an_alarm(self, node, prometheus):
-        assert json.loads(node.test_log)["data"]["kind"] == "oversize"
-        assert_allowed(node, ("detect", 8001), ("inference", 9000), ("test", 9093))
 
-    def test_a_station_from_the_values_is_served(self, node, sender, settings):
-        station = Catalogue(Store(settings)).current("pellets")
-        assert model_name(station.detector) == model_name(load_station("rods").detector)
-        assert station.settings.measure.mm_per_px == 0.2
-        assert sender().inspect(frame("pellets")).verdict != "unreadable"
+@pytest.fixture
+def sender(node, settings):
+    """A client of capture, with the files that `helm test` had."""
+    files = node.folder / "volumes" / "test" / "credentials"
+    tls = {f"tls_{name}_file": files / f"tls_{name}" for name in ("ca", "cert", "key")}
+    to = channel(node.address("capture", "grpc"), replace(settings, **tls))
+    return lambda token=None: Client(to, token or (files / "token").read_text())
 
-    def test_the_plant_can_only_read(self, node, settings, plant, authority):  # noqa: F811
-        user = "line-linewatch-plant"
-        login = {"kafka_username": user, "kafka_password": node.secrets[user]["password"]}
-        theirs = replace(
-            settings, kafka=plant.address("scram"), **login, kafka_ca_file=authority.ca
-        )
-        with broker.consumer(theirs, group_id="mes-1") as reader:
-            reader.subscribe([settings.topic(topics.ALARMS)])
-            assert until(lambda: following.poll(reader), "an alarm")
-        with closing(broker.Sender(theirs)) as writer, pytest.raises(OutageError, match="uthoriz"):
-            writer.send(topics.ALARMS, "camera", [b"{}"], {})
 
-    def test_the_runbooks_commands_work_in_captures_pod(self, node, plant):
-        pod = node.processes["capture", "capture"].environment
-        own = {name.removeprefix("LINEWATCH_").lower(): value for name, value in pod.items()}
-        own |= {"inference": ""}
-        assert "WRONG" not in plant.run("doctor", **own).stdout
-        assert "helm-test" in plant.run("alarms", "--no-follow", **own).stdout
-        plant.run("replay", "--dead-letters", **own)
+def test_a_frame_becomes_an_alarm_through_triton(node):
+    assert json.loads(node.processes["test", "test"].log.read_text())["data"]["kind"] == "oversize"
+    assert_allowed(node, ("detect", 8001), ("inference", 9000), ("test", 9093))
 
-    def test_keda_can_read_each_stages_lag(self, node, settings):
-        scalers = node.release.all("ScaledObject").values()
-        triggers = [t for s in scalers for t in s["spec"]["triggers"] if t["type"] == "kafka"]
-        assert len(triggers) == len(STAGES)
-        for trigger in triggers:
-            group, topic = trigger["metadata"]["consumerGroup"], trigger["metadata"]["topic"]
-            login = operators.keda_login(node, trigger, settings)
-            with broker.admin(login) as admin, broker.consumer(login) as reader:
-                assert admin.describe_groups([group])[group]["members"]
-                assert {part.topic for part in admin.list_group_offsets(group)[group]} <= {topic}
-                assert len(reader.end_offsets(broker.partitions(reader, topic))) == 2
 
-    def test_pods_stop_cleanly_and_no_frame_is_lost(self, node, sender, settings, prometheus):
-        assert node.stop("inference") == [0, 0]
-        sent = {sender().submit(frame()).frame_id for _ in range(6)}
-        until(lambda: prometheus.query("rate(linewatch_outages_total[5m])"), "detect to try them")
-        assert node.stop("detect") == [0]
-        node.start("inference", "detect")
-        with following.reader(settings, topics.RESULTS, from_start=True) as reader:
-            verdicts = {}
+def test_a_station_from_the_values_is_served(node, sender, settings):
+    station = Catalogue(Store(settings)).current("pellets")
+    assert model_name(station.detector) == model_name(load_station("rods").detector)
+    assert station.settings.measure.mm_per_px == 0.2
+    assert sender().inspect(frame("pellets")).verdict != "unreadable"
 
-            def all_judged():
-                results = map(following.json_object, following.poll(reader))
-                verdicts.update((result["id"], result["verdict"]) for result in results)
-                return sent <= verdicts.keys()
 
-            until(all_judged, "every result")
-        assert "unreadable" not in {verdicts[frame_id] for frame_id in sent}
+def test_the_plant_can_only_read(node, settings, plant, authority):  # noqa: F811
+    user = "line-linewatch-plant"
+    login = {"kafka_username": user, "kafka_password": node.secrets[user]["password"]}
+    theirs = replace(settings, kafka=plant.address("scram"), **login, kafka_ca_file=authority.ca)
+    with broker.consumer(theirs, group_id="mes-1") as reader:
+        reader.subscribe([settings.topic(topics.ALARMS)])
+        assert until(lambda: following.poll(reader), "an alarm")
+    with closing(broker.Sender(theirs)) as writer, pytest.raises(OutageError, match="uthoriz"):
+        writer.send(topics.ALARMS, "camera", [b"{}"], {})
 
-    def test_every_query_finds_its_series(self, node, sender, prometheus):
-        with pytest.raises(LinewatchError, match="UNAUTHENTICATED"):
-            sender("a-wrong-token").submit(frame())
-        assert sender().inspect(frame(image=samples.black())).verdict == "unreadable"
-        panels = [target["expr"] for panel in node.release.panels() for target in panel["targets"]]
-        alerts = [
-            rule["expr"] for group in node.release.rules()["groups"] for rule in group["rules"]
-        ]
-        (scaler,) = node.release.all("ScaledObject")["line-linewatch-inference"]["spec"]["triggers"]
-        wanted = {panel.replace("$__rate_interval", "10m") for panel in panels}
-        for expression in alerts:
-            selectors = re.findall(r"\w+\{[^}]*\}", expression)
-            assert selectors
-            wanted |= {f"last_over_time({selector}[10m])" for selector in selectors}
 
-        def all_found():
-            wanted.difference_update([query for query in wanted if prometheus.query(query)])
-            return not wanted
+def test_the_runbooks_commands_work_in_captures_pod(node, plant):
+    pod = node.processes["capture", "capture"].environment
+    own = {name.removeprefix("LINEWATCH_").lower(): value for name, value in pod.items()}
+    own |= {"inference": ""}
+    assert "WRONG" not in plant.run("doctor", **own).stdout
+    assert "helm-test" in plant.run("alarms", "--no-follow", **own).stdout
+    plant.run("replay", "--dead-letters", **own)
 
-        with suppress(TimeoutError):
-            until(all_found, "the scrapes", 90)
-        assert not wanted
-        (queue_ms,) = until(lambda: prometheus.query(scaler["metadata"]["query"]), "the queue time")
-        assert math.isfinite(float(queue_ms["value"][1]))
+
+def test_keda_can_read_each_stages_lag(node, settings):
+    scalers = node.release.all("ScaledObject").values()
+    triggers = [t for s in scalers for t in s["spec"]["triggers"] if t["type"] == "kafka"]
+    assert len(triggers) == len(STAGES)
+    for trigger in triggers:
+        group, topic = trigger["metadata"]["consumerGroup"], trigger["metadata"]["topic"]
+        login = operators.keda_login(node, trigger, settings)
+        with broker.admin(login) as admin, broker.consumer(login) as reader:
+            assert admin.describe_groups([group])[group]["members"]
+            assert {part.topic for part in admin.list_group_offsets(group)[group]} <= {topic}
+            assert len(reader.end_offsets(broker.partitions(reader, topic))) == 2
+
+
+def test_pods_stop_cleanly_and_no_frame_is_lost(node, sender, settings, prometheus):
+    assert node.stop("inference") == [0, 0]
+    sent = {sender().submit(frame()).frame_id for _ in range(6)}
+    until(lambda: prometheus.query("rate(linewatch_outages_total[5m])"), "detect to try them")
+    assert node.stop("detect") == [0]
+    node.start("inference", "detect")
+    with following.reader(settings, topics.RESULTS, from_start=True) as reader:
+        verdicts = {}
+
+        def all_judged():
+            results = map(following.json_object, following.poll(reader))
+            verdicts.update((result["id"], result["verdict"]) for result in results)
+            return sent <= verdicts.keys()
+
+        until(all_judged, "every result")
+    assert "unreadable" not in {verdicts[frame_id] for frame_id in sent}
+
+
+def test_every_query_finds_its_series(node, sender, prometheus):
+    with pytest.raises(LinewatchError, match="UNAUTHENTICATED"):
+        sender("a-wrong-token").submit(frame())
+    assert sender().inspect(frame(image=samples.black())).verdict == "unreadable"
+    panels = [target["expr"] for panel in node.release.panels() for target in panel["targets"]]
+    alerts = [rule["expr"] for group in node.release.rules()["groups"] for rule in group["rules"]]
+    (scaler,) = node.release.all("ScaledObject")["line-linewatch-inference"]["spec"]["triggers"]
+    wanted = {panel.replace("$__rate_interval", "10m") for panel in panels}
+    for expression in alerts:
+        selectors = re.findall(r"\w+\{[^}]*\}", expression)
+        assert selectors
+        wanted |= {f"last_over_time({selector}[10m])" for selector in selectors}
+
+    def all_found():
+        wanted.difference_update([query for query in wanted if prometheus.query(query)])
+        return not wanted
+
+    with suppress(TimeoutError):
+        until(all_found, "the scrapes", 90)
+    assert not wanted
+    (queue_ms,) = until(lambda: prometheus.query(scaler["metadata"]["query"]), "the queue time")
+    assert math.isfinite(float(queue_ms["value"][1]))

@@ -1,27 +1,45 @@
-"""The Kubernetes and monitoring programs, fetched once from conda-forge."""
+"""The Kubernetes and monitoring programs, fetched once."""
 
+import shutil
 import subprocess
+import tempfile
 from functools import cache
+from pathlib import Path
 
 from tests.stack.local import fetch
 
-_PACKAGES = {
-    "actionlint": "actionlint",
-    "buildah": "buildah",
-    "etcd": "etcd",
-    "helm": "kubernetes-helm=4",
-    "kube-apiserver": "kubernetes-server=1.34",
-    "kubectl": "kubernetes-client=1.34",
-    "netavark": "netavark",
-    "prometheus": "prometheus",
-    "promtool": "prometheus",
-}
+_PACKAGES = (
+    "actionlint",
+    "etcd",
+    "kubernetes-client=1.34",
+    "kubernetes-helm=4",
+    "kubernetes-server=1.34",
+    "prometheus",
+)
 
 
 @cache
 def path(program):
-    package = _PACKAGES[program]
-    return fetch._conda(package.partition("=")[0], package) / "bin" / program
+    if program == "promtool":  # conda-forge's Prometheus lacks it
+        return shutil.which(program) or fetch._once(program, "apt", _unpack_promtool) / program
+    if program == "buildah":
+        return fetch._conda(program, "buildah", "netavark") / "bin" / program
+    return fetch._conda("kubernetes", *_PACKAGES) / "bin" / program
+
+
+def _unpack_promtool(folder):
+    """With package lists of its own, apt needs no root, and installs nothing."""
+    if not shutil.which("apt-get"):
+        raise RuntimeError("Put promtool on the PATH. It comes with Prometheus.")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "partial").mkdir()
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={scratch}", f"-oDir::Cache={scratch}"]
+        subprocess.run([*apt, "update"], check=True)
+        # Later releases give it a package of its own.
+        if subprocess.run([*apt, "download", "promtool"], cwd=scratch, check=False).returncode:
+            subprocess.run([*apt, "download", "prometheus"], cwd=scratch, check=True)
+        subprocess.run(["dpkg-deb", "--extract", *Path(scratch).glob("*.deb"), scratch], check=True)
+        shutil.copy(Path(scratch, "usr", "bin", "promtool"), folder)
 
 
 def run(program, *arguments, check=True, **options):
