@@ -59,6 +59,13 @@ class Node:
         (container,) = pod.containers
         return self._finish(self._start(pod, container))
 
+    def execute(self, name, *command):
+        """As `kubectl exec` does. Returns the output."""
+        pod = self.release.pods[name]
+        (container,) = pod.containers
+        changes = {"name": f"exec-{len(self.processes)}", "command": list(command)}
+        return self._finish(self._start(pod, container | changes))
+
     def stop(self, name):
         """As a kubelet does. Returns the containers' exit statuses."""
         pod = self.release.pods[name]

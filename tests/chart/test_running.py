@@ -133,12 +133,12 @@ def prometheus(node):
     prometheus.process.kill()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def settings(plant):
     return replace(plant.settings, prefix="strimzi")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def sender(node, settings):
     """A client of capture, with the files that `helm test` had."""
     files = node.folder / "volumes" / "test" / "credentials"
@@ -170,13 +170,11 @@ def test_the_plant_can_only_read(node, settings, plant, authority):  # noqa: F81
         writer.send(topics.ALARMS, "camera", [b"{}"], {})
 
 
-def test_the_runbooks_commands_work_in_captures_pod(node, plant):
-    pod = node.processes["capture", "capture"].environment
-    own = {name.removeprefix("LINEWATCH_").lower(): value for name, value in pod.items()}
-    own |= {"inference": ""}
-    assert "WRONG" not in plant.run("doctor", **own).stdout
-    assert "helm-test" in plant.run("alarms", "--no-follow", **own).stdout
-    plant.run("replay", "--dead-letters", **own)
+def test_the_runbooks_commands_work_with_the_pods_rights(node):
+    assert "ok    detect" in node.execute("capture", "linewatch", "doctor")
+    assert "ok    inference" in node.execute("detect", "linewatch", "doctor")
+    assert "helm-test" in node.execute("capture", "linewatch", "alarms", "--no-follow")
+    node.execute("capture", "linewatch", "replay", "--dead-letters")
 
 
 def test_keda_can_read_each_stages_lag(node, settings):
@@ -192,24 +190,31 @@ def test_keda_can_read_each_stages_lag(node, settings):
             assert len(reader.end_offsets(broker.partitions(reader, topic))) == 2
 
 
-def test_pods_stop_cleanly_and_no_frame_is_lost(node, sender, settings, prometheus):
+@pytest.fixture(scope="module")
+def interrupted(node, sender, prometheus):
+    """The ids of frames that detect had in hand when it and Triton were replaced."""
     assert node.stop("inference") == [0, 0]
     sent = {sender().submit(frame()).frame_id for _ in range(6)}
     until(lambda: prometheus.query("rate(linewatch_outages_total[5m])"), "detect to try them")
     assert node.stop("detect") == [0]
     node.start("inference", "detect")
+    return sent
+
+
+def test_replacing_pods_loses_no_frame(interrupted, settings):
     with following.reader(settings, topics.RESULTS, from_start=True) as reader:
         verdicts = {}
 
         def all_judged():
             results = map(following.json_object, following.poll(reader))
             verdicts.update((result["id"], result["verdict"]) for result in results)
-            return sent <= verdicts.keys()
+            return interrupted <= verdicts.keys()
 
         until(all_judged, "every result")
-    assert "unreadable" not in {verdicts[frame_id] for frame_id in sent}
+    assert "unreadable" not in {verdicts[frame_id] for frame_id in interrupted}
 
 
+@pytest.mark.usefixtures("interrupted")
 def test_every_query_finds_its_series(node, sender, prometheus):
     with pytest.raises(LinewatchError, match="UNAUTHENTICATED"):
         sender("a-wrong-token").submit(frame())

@@ -94,6 +94,7 @@ def test_a_services_pod_overrides_the_shared_one():
             "{stations: {custom: {hulls: {name: other, detect: {}}}}}",
             ["in both stations.shipped", "another name"],
         ),
+        ("strimzi", "{fullnameOverride: inspection-of-north-hall}", ["would be too long"]),
         ("production", "{monitoring: {alerts: {disabled: [Typo]}}}", ["names Typo"]),
         (
             "trial",

@@ -24,13 +24,16 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
 
-{{/* It ends inside `labels`, so that a caller can add more. */}}
+{{/*
+Takes (list $ COMPONENT), and then a name if that is another.
+It ends inside `labels`, so that a caller can add more.
+*/}}
 {{- define "linewatch.metadata" -}}
 {{- $ := first . -}}
 name: {{ include "linewatch.name" . }}
 namespace: {{ $.Release.Namespace | quote }}
 labels:
-  {{- include "linewatch.selector" . | nindent 2 }}
+  {{- include "linewatch.selector" (slice . 0 2) | nindent 2 }}
   app.kubernetes.io/version: {{ $.Chart.AppVersion | quote }}
   app.kubernetes.io/managed-by: {{ $.Release.Service }}
   helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" }}

@@ -11,7 +11,7 @@ spec:
 ---
 apiVersion: serving.kserve.io/v1beta1
 kind: InferenceService
-metadata: {{- include "linewatch.metadata" (list . "inference") | nindent 2 }}
+metadata: {{- include "linewatch.metadata" (list . "inference" "model") | nindent 2 }}
     networking.kserve.io/visibility: cluster-local
   annotations:
     # Detect calls the pods directly, which Knative would not see.

@@ -16,7 +16,7 @@ data:
 ---
 apiVersion: batch/v1
 kind: Job
-metadata: {{- include "linewatch.metadata" (list . (printf "publish-%s" $digest)) | replace (printf "component: publish-%s" $digest) "component: publish" | nindent 2 }}
+metadata: {{- include "linewatch.metadata" (list . "publish" (printf "publish-%s" $digest)) | nindent 2 }}
 spec:
   # The store may still be starting.
   backoffLimit: 10

@@ -79,13 +79,13 @@ spec:
 
 {{- /*
 Any stage may give up on a frame, which takes a dead letter, an alarm and a result.
-Capture's pod is also where `linewatch doctor`, `alarms` and `replay` are run.
+`linewatch doctor` is run in capture's and detect's pods, and `alarms` and `replay` in capture's.
 */}}
 {{- $ends := list "results" "alarms" "dead-letters" }}
 {{- $users := dict
   "capture" (dict "reads" $ends "writes" (list "preprocess") "group" "replay" "watches" true)
   "preprocess" (dict "reads" (list "preprocess") "writes" (concat $ends (list "detect" "measure" "quality")) "group" "preprocess")
-  "detect" (dict "reads" (list "detect") "writes" (concat $ends (list "measure" "quality")) "group" "detect")
+  "detect" (dict "reads" (list "detect") "writes" (concat $ends (list "measure" "quality")) "group" "detect" "watches" true)
   "measure" (dict "reads" (list "measure") "writes" $ends "group" "measure")
   "quality" (dict "reads" (list "quality") "writes" $ends "group" "quality")
   "plant" (dict "reads" (list "results" "alarms")) }}

@@ -14,6 +14,8 @@
     (ne (empty $kafka.sasl.username) (empty $kafka.sasl.passwordSecret))
   "kafka.tls names a Secret, but kafka.tls.enabled is false."
     (and (not $kafka.tls.enabled) (or $kafka.tls.caSecret $kafka.tls.clientSecret))
+  "Strimzi's pod names would be too long. Set a fullnameOverride of up to 23 characters."
+    (and (eq $kafka.mode "strimzi") (gt (len (include "linewatch.fullname" .)) 23))
   "Set store.url, or store.mode to trial."
     (and $ownStore (not $store.url))
   "Set either store.keysSecret or store.identity."
