@@ -1,5 +1,6 @@
 # README.md and values.schema.json are made from this file: python -m tests.chart.reference
 # Each value has a comment. An `@schema` line narrows it, or marks a map as one value.
+# The requests come from the measurements in docs/capacity.md.
 
 # Starts each resource's name. Default: the release's name, with `-linewatch` if it lacks that.
 # @schema {"pattern": "^([a-z][a-z0-9-]{0,38}[a-z0-9])?$"}
@@ -109,7 +110,7 @@ trial:
     storage: 10Gi
     # Requests and limits.
     # @schema {"$ref": "#/definitions/resources"}
-    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    resources: {requests: {cpu: 100m, memory: 320Mi}, limits: {memory: 1Gi}}
 
 retention:
   # How long frames and work topics are kept.
@@ -154,7 +155,7 @@ capture:
   replicas: 1
   # Requests and limits.
   # @schema {"$ref": "#/definitions/resources"}
-  resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 2Gi}}
+  resources: {requests: {cpu: 125m, memory: 192Mi}, limits: {memory: 2Gi}}
   # Overrides `pods`.
   # @schema {"$ref": "#/properties/pods"}
   pod: {}
@@ -195,13 +196,13 @@ stages:
     replicas: 1
     maxReplicas: 0
     workers: 4
-    resources: {requests: {cpu: 250m, memory: 320Mi}, limits: {memory: 1Gi}}
+    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 1Gi}}
     pod: {}
   quality:
     replicas: 1
     maxReplicas: 0
     workers: 4
-    resources: {requests: {cpu: 250m, memory: 320Mi}, limits: {memory: 1Gi}}
+    resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 1Gi}}
     pod: {}
 
 # What runs the models: `triton` on GPU nodes, a `kserve` InferenceService on CPUs, or the `cpu` of each detect pod.
@@ -230,7 +231,7 @@ triton:
   resources: {requests: {cpu: "1", memory: 4Gi}, limits: {memory: 8Gi}}
   # Of the container that copies models from the store.
   # @schema {"$ref": "#/definitions/resources"}
-  repositoryResources: {requests: {cpu: 20m, memory: 192Mi}, limits: {memory: 512Mi}}
+  repositoryResources: {requests: {cpu: 20m, memory: 128Mi}, limits: {memory: 512Mi}}
   # Such as `nvidia`, where that is not the nodes' default.
   runtimeClassName: ""
   # Overrides `pods`.

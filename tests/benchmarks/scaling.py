@@ -50,8 +50,8 @@ def throughput(line, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--delay-s", type=float, default=1.0)
-    parser.add_argument("--frames", type=int, default=200, help="for each replica")
+    parser.add_argument("--delay-s", type=float, default=3.0)
+    parser.add_argument("--frames", type=int, default=150, help="for each replica")
     options = parser.parse_args()
     program = sys.executable, "-m", __spec__.name, "slowed", options.delay_s
     rates = []

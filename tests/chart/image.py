@@ -5,6 +5,7 @@ python -m tests.chart.image
 
 import json
 import os
+import resource
 import shutil
 import ssl
 import subprocess
@@ -60,7 +61,10 @@ def main(folder):
         (root / "etc" / "pip.conf").write_text("[global]\ncert = /etc/pip-ca.pem\n")
     buildah("commit", signed, "--rm", base, "localhost/base")
 
-    options = "--isolation=chroot", "--pull=never", "--build-arg=BASE=localhost/base"
+    options = ["--isolation=chroot", "--pull=never", "--build-arg=BASE=localhost/base"]
+    # By default buildah raises these limits, which a root in a container may not.
+    for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
+        options.append("--ulimit={}={}:{}".format(name, *resource.getrlimit(kind)))
     buildah("build", signed, *options, "--tag=localhost/linewatch", CHART.parents[1])
     container = buildah("from", signed, "--pull=never", "localhost/linewatch")
     config = json.loads(buildah("inspect", container))["OCIv1"]["config"]

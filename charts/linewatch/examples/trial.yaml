@@ -6,4 +6,4 @@ autoscaling: {mode: none}
 stages:
   detect:
     workers: 2
-    resources: {requests: {memory: 1Gi}}
+    resources: {requests: {memory: 512Mi}}
