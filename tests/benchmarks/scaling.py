@@ -65,7 +65,7 @@ def main():
                 until(lambda count=replicas: balanced(line, count), "the group to settle")
                 throughput(line, 8 * replicas)
                 rates.append(np.array(throughput(line, options.frames * replicas)))
-                print(f"{replicas} replicas, frames a second, whole and steady:", rates[-1].round(2))
+                print(f"{replicas} pods, frames a second (whole, steady)", rates[-1].round(2))
         finally:
             line.down(grace_s=0)
     whole, steady = rates[1] / rates[0]
