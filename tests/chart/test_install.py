@@ -9,6 +9,7 @@ import pytest
 from tests.chart.control_plane import ControlPlane
 from tests.chart.reference import CHART
 from tests.chart.rendering import EXAMPLES, RELEASE, Release
+from tests.stack.local.processes import until
 
 CRDS = CHART.parents[2] / "shared" / "crds"
 
@@ -19,8 +20,13 @@ def cluster(tmp_path_factory):
         pytest.skip(f"The CRDs of KEDA, KServe, Strimzi and Prometheus are not in {CRDS}.")
     with closing(ControlPlane(tmp_path_factory.mktemp("cluster"))) as cluster:
         cluster.start()
-        cluster.kubectl("create", "--validate=false", "--filename", CRDS)
-        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all", "--timeout=180s")
+        made = cluster.kubectl("create", "--validate=false", "--output=name", "--filename", CRDS)
+        names = {line.partition("/")[2] for line in made.stdout.split()}
+
+        def served():  # `kubectl wait` fails on a CRD that has no status yet
+            return cluster.kubectl("api-resources", "--output=name", check=False).stdout.split()
+
+        until(lambda: names <= set(served()), "the CRDs to be served")
         yield cluster
 
 
