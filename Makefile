@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint up down chaos bench bench-services accuracy schemas proto constraints
+.PHONY: demo test lint up down chaos bench bench-services bench-scaling chart image accuracy schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
@@ -28,6 +28,16 @@ chaos: .venv/.development
 
 bench-services: .venv/.development
 	$(BIN)/python -m tests.benchmarks.services
+
+bench-scaling: .venv/.development
+	$(BIN)/python -m tests.benchmarks.scaling
+
+# The chart's README and values schema, from its commented values.
+chart: .venv/.development
+	$(BIN)/python -m tests.chart.reference
+
+image: .venv/.development
+	$(BIN)/python -m tests.chart.image
 
 bench: .venv/.development
 	$(BIN)/python -m tests.benchmarks.speed
