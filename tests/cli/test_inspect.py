@@ -79,7 +79,7 @@ def test_the_report_is_offline_with_failures_first(run):
     assert "&lt;script&gt;é" in page
     links = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', page)
     assert all((run / link).is_file() for link in links)
-    assert (page.count("Close-up"), page.count("fence 5")) == (2, 3)
+    assert (page.count("Close-up"), page.count(">fence ")) == (2, 3)
 
 
 def test_an_earlier_run_is_replaced_only_when_told(cli, tmp_path):

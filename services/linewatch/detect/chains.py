@@ -35,6 +35,7 @@ _IN_LINE_WIDTHS = 0.35
 # Pieces that are each this many usual lengths are joined across a gap of up to so many widths.
 _PLAINLY_LONG_RATIO = 2.2
 _GAP_WIDTHS = 8
+_DOUBTFUL_WIDTHS = 9
 
 
 def suspects(found: Candidates) -> Mask:
@@ -64,10 +65,11 @@ def join_long_objects(tracer: Backend, image: Pixels, found: Candidates) -> Cand
     short = found[~suspect] + traced[~is_piece]
     if not is_piece.any():
         return short
-    pieces, traces = traced[is_piece], traces[is_piece]
+    pieces = traced[is_piece]
     groups = _chains(pieces.boxes, float(np.median(found.boxes[:, 2])))
+    wholes = [_whole(traces, traced, np.flatnonzero(is_piece)[g]) for g in groups]
     long = Candidates(
-        canonical(np.array([_whole(traces[g], pieces[g]) for g in groups])),
+        canonical(np.array(wholes)),
         np.array([_confidence(pieces.confidence[g]) for g in groups]),
         np.array([pieces.class_shares[g].mean(axis=0) for g in groups]),
         np.ones(len(groups)),
@@ -102,17 +104,22 @@ def _chains(pieces: Floats, usual_px: float) -> list[Indices]:
     return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
 
 
-def _whole(traces: Traces, pieces: Candidates) -> Floats:
+def _whole(traces: Traces, traced: Candidates, members: Indices) -> Floats:
     """One box from a chain. Every trace that sees a place votes on whether the object is there."""
-    boxes = pieces.boxes
-    if len(boxes) == 1:
-        return np.asarray(boxes[0])
+    boxes = traced.boxes[members]
     half = direction(boxes[:, 4]) * boxes[:, 2:3] / 2
     ends = np.concatenate([boxes[:, :2] - half, boxes[:, :2] + half])
     spread = np.cov(ends.T)
     angle = np.arctan2(2 * spread[0, 1], spread[0, 0] - spread[1, 1]) / 2
     axis = np.array([[*ends.mean(axis=0), 0, np.median(boxes[:, 3]), angle]])
     span = local(axis, ends)[0]
+    if np.ptp(span) < _DOUBTFUL_WIDTHS * axis[0, 3]:
+        # This may be two parts in line, so the traces that ended early have a vote too.
+        along, across = local(axis, traces.axes)
+        on_it = (np.abs(along) < np.ptp(span) / 2) & (np.abs(across) < _IN_LINE_WIDTHS * axis[0, 3])
+        on_it &= np.abs(turn(traces.axes[:, 4] - angle)) < 1.5 * _IN_LINE_RADIANS
+        members = np.union1d(members, np.flatnonzero(on_it))
+    traces, pieces = traces[members], traced[members]
     places = np.arange(span.min() - 4, span.max() + 4, 0.5)
     votes, voters = np.zeros_like(places), np.full_like(places, 1e-9)
     seeds, senses = local(axis, traces.axes)[0], np.sign(np.cos(traces.axes[:, 4] - angle))

@@ -8,6 +8,7 @@ from linewatch.boxes import Pixels, canonical, clipped, scaled
 from linewatch.detect.backend import Backend
 from linewatch.detect.candidates import Candidates, propose
 from linewatch.detect.chains import join_long_objects
+from linewatch.detect.opacity import drop_transparent
 from linewatch.detect.suppression import suppress
 from linewatch.errors import LinewatchError
 from linewatch.pixels import grey, resized, working_scale
@@ -35,8 +36,10 @@ class Finder:
     def find(self, image: Pixels, confidence: float | None = None) -> Objects:
         """The objects, from the top of the picture down. `confidence` replaces the station's."""
         scale, seen, found = self._look(image)
+        seen = grey(seen)
+        found = drop_transparent(seen, found)
         if self._tracer:
-            found = join_long_objects(self._tracer, grey(seen), found)
+            found = join_long_objects(self._tracer, seen, found)
         # Doubt about the class ranks an object lower, but never hides a sure one from the count.
         certainty = 1 - _CLASS_DOUBT * (1 - found.class_shares.max(axis=1))
         found = replace(found, confidence=found.confidence * certainty)

@@ -9,8 +9,8 @@ from linewatch.detect import strips
 from linewatch.detect.backend import Backend
 
 # An object is taken to reach as far as the tracer is this sure. On 24 well-lit clean heaps
-# of 2,000, none alarmed at 0.4, one at 0.35 and eight at 0.2; each step down finds more long hulls.
-SURE = 0.43
+# of 2,000, none alarmed at 0.55 and two at 0.4, where 90% of 75 mm hulls were found, not 85%.
+SURE = 0.55
 _BATCH = 16
 
 
