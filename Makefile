@@ -1,7 +1,7 @@
 # Every target sets up what it needs in .venv. Python 3.11 or later is the only requirement.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
 .PHONY: demo test lint up down chaos bench bench-services bench-scaling chart image accuracy schemas proto constraints
 

@@ -32,7 +32,7 @@ class Inspector:
     """Inspects pictures by one station: a shipped one's name, or a station file.
 
     Threads may share an inspector. `streams` is how many frames it runs through the detector at
-    once: 1 answers soonest, and 2 gets through more.
+    once. More than 1 pays only with small frames or many cores, and each costs memory.
 
     >>> from linewatch import demo_frames
     >>> inspection = Inspector("hulls", mm_per_px=1.25).inspect(demo_frames("hulls")[1])
@@ -47,7 +47,7 @@ class Inspector:
         tracer = OpenVino(self.station.tracer, streams) if self.station.tracer else None
         detector = OpenVino(self.station.detector, streams)
         self.finder = finder_for(self.station.settings.detect, detector, tracer)
-        self._workers = streams + 1
+        self._workers = streams + 2
 
     def inspect(self, picture: Picture) -> Inspection:
         """Judge a file, a file's bytes, or a grey or RGB array. A bad one is `unreadable`."""

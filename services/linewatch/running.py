@@ -24,16 +24,12 @@ class Job:
     mm_per_px: float | None = None
     camera: str = "local"
 
-    def inspector(self) -> Inspector:
-        many = self.listing.has_video or len(self.listing.files) > 3
-        return Inspector(self.station, mm_per_px=self.mm_per_px, streams=2 if many else 1)
-
 
 def run(jobs: list[Job], out: Path, *, overwrite: bool) -> bool:
     """Whether every frame passed."""
     console = Console(markup=False, highlight=False, soft_wrap=True, emoji=False)
     # Before the folder is claimed, so that a faulty station costs no earlier run.
-    inspectors = [job.inspector() for job in jobs]
+    inspectors = [Inspector(job.station, mm_per_px=job.mm_per_px) for job in jobs]
     started = time.perf_counter()
     files = sum(len(job.listing.files) for job in jobs)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

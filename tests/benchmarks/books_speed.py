@@ -38,10 +38,10 @@ def dynet_seconds(files, recipe):
 def main(books: int = 300, dynet_books: int = 9):
     demo = demo_frames("books")
     files = [demo[index % len(demo)] for index in range(books)]
-    single, double = Inspector("books"), Inspector("books", streams=2)
+    single = Inspector("books")
     single.inspect(demo[0])
     times = [seconds(single.inspect, path) * 1000 for path in files]
-    stream_s = seconds(lambda: list(double.inspect_all(shots(files), lambda *_: None)))
+    stream_s = seconds(lambda: list(single.inspect_all(shots(files), lambda *_: None)))
     print(f"{len(os.sched_getaffinity(0))} cores, {books} books of 20 signatures")
     print(f"ladder, file to verdict: median     {median(times):7.1f} ms")
     print(f"ladder, 99th percentile             {np.percentile(times, 99):7.1f} ms")
