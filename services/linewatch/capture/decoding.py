@@ -70,7 +70,8 @@ def check_header(data: bytes) -> None:
     except Image.DecompressionBombError as error:
         limit = f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels"
         raise UnreadableError("too large", limit) from error
-    except (OSError, ValueError) as error:
+    # Once imported, ultralytics makes Pillow look for a HEIC plug-in whenever it fails.
+    except (OSError, ValueError, ImportError) as error:
         kinds = "JPEG, PNG, TIFF, BMP, WebP or PGM"
         raise UnreadableError("undecodable", f"the file is not a whole {kinds} image") from error
 
