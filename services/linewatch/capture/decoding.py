@@ -24,8 +24,8 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 
 Picture = str | os.PathLike[str] | bytes | NDArray[Any]
 
-# Our own limit is lower than Pillow's, and has its own message.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow only reads headers here, and what it warns of gets a message of our own.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def pixels_of(picture: Picture, settings: Capture) -> Pixels:
