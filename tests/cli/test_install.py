@@ -47,3 +47,14 @@ def test_training_says_which_extra_it_needs(installed, tmp_path):
     command = [installed.with_name("linewatch"), "train", ".", "--out", "x"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, "'lab' extra" in done.stderr) == (2, True)
+
+
+def test_the_services_need_no_extra(installed):
+    program = (
+        "import importlib, pkgutil, linewatch\n"
+        "for module in pkgutil.walk_packages(linewatch.__path__, 'linewatch.'):\n"
+        "    if not module.name.endswith(('kserve_server', 'triton_model')):\n"
+        "        importlib.import_module(module.name)"
+    )
+    done = subprocess.run([installed, "-c", program], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
