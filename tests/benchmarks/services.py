@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from linewatch import Inspector
+from linewatch import Inspector, demo_frames
 from linewatch.capture.files import shots
 from linewatch.report.run_folder import RunFolder
 from linewatch.transport import following, topics
@@ -98,7 +98,7 @@ def flood(line, files):
     return rate, {name: used / len(files) for name, used in (cpu_s(line) - before).items()}
 
 
-def service_delays_s(line, files, rate):
+def service_delays_s(line, files, rate, station="hulls"):
     """From a file to its first alarm in a consumer's hands."""
     client, sent, seen, over = line.client(), {}, {}, threading.Event()
 
@@ -112,7 +112,7 @@ def service_delays_s(line, files, rate):
         watcher.start()
         for file in paced(files, rate):
             began = time.perf_counter()
-            sent[client.submit(frame(image=file.read_bytes())).frame_id] = began
+            sent[client.submit(frame(station, file.read_bytes())).frame_id] = began
         until(lambda: sent.keys() <= seen.keys(), "an alarm for every frame")
         over.set()
         watcher.join()
@@ -126,6 +126,14 @@ def overload(line, file, rate):
         offers = paced(range(int(rate * OVERLOAD_S / 3)), rate)
         calls = [stub.Submit.future(pb.SubmitRequest(frame=request)) for _ in offers]
         yield dict(Counter(call.code().name for call in calls)), memory_mb(line)
+
+
+def book_delays(line):
+    faulty = demo_frames("books")[1:] * 110
+    delays = service_delays_s(line, faulty, 20_000 / 3600, "books")[WARM_UP:]
+    print(
+        f"Books at 20,000 an hour, to alarm: {(np.percentile(delays, [50, 99]) * 1000).round()} ms"
+    )
 
 
 def report(line, files):
@@ -143,6 +151,8 @@ def report(line, files):
     )
     print(f"Capture to alarm at half load, median and 99th percentile: {ours.round()} ms")
     print(f"  inspect: {theirs.round()} ms; {ours[1] - theirs[1]:+.0f} ms (goal: at most +100)")
+
+    book_delays(line)
 
     before = cpu_s(line)
     time.sleep(IDLE_S)

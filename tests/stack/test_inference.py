@@ -4,19 +4,23 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 from google.protobuf import text_format
 
+from linewatch import demo_frames
 from linewatch.detect import Finder
+from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.station import load_station
 from linewatch.transport.catalogue import Catalogue, model_name
 from linewatch.transport.failures import BadMessageError, OutageError, patiently
 from linewatch.transport.inference import remote, triton_repository
 from linewatch.transport.inference.backends import backends_for
+from linewatch_lab.books import dynet_training, scene
 from tests.stack import samples
 from tests.stack.local import servers as local
 from tests.stack.local.processes import http_get
@@ -137,3 +141,33 @@ def test_triton_loads_and_serves_the_gpu_configuration(servers, tmp_path):
         triton.stop()
     for objects, image in zip(found, images, strict=True):
         assert_same(objects, find(OpenVino, image))
+
+
+@pytest.mark.parametrize("kind", ["triton", "kserve"])
+def test_books_are_read_alike(servers, addresses, kind):
+    books, image = load_station("books"), cv2.imread(str(demo_frames("books")[0]), 0)
+    found, expected = (
+        finder_for(books.settings.detect, run(books.detector), run(books.tracer)).find(image)
+        for run in (backends(servers, addresses[kind]), OpenVino)
+    )
+    assert len(found) >= 20
+    assert_same(found, expected)
+
+
+@pytest.mark.parametrize("kind", ["triton", "kserve"])
+def test_dynet_answers_alike(servers, addresses, kind):
+    courses = dynet_training.courses(dynet_training.Recipe(), scene.random_frame)
+    station, images = dynet_training.station_of(*courses), PICTURE[None, :416, :416, None].copy()
+    Catalogue(servers.store).publish(
+        replace(station, settings=station.settings.model_copy(update={"name": f"dynet-{kind}"}))
+    )
+    for model in (station.detector, station.tracer):
+        infer, tries = (
+            partial(backends(servers, addresses[kind])(model).infer, images),
+            iter(range(30)),
+        )
+        answer = patiently(infer, lambda tries=tries: next(tries, None) is None)["boxes"]
+        assert answer.size
+        np.testing.assert_allclose(
+            answer, OpenVino(model).infer(images)["boxes"], rtol=0.02, atol=0.5
+        )
