@@ -14,7 +14,6 @@ from linewatch.capture.files import Shot, source_name
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.errors import UnreadableError
-from linewatch.measure import judge_unreadable
 from linewatch.preprocess import prepare
 from linewatch.records import Frame, Inspection, Objects
 from linewatch.station import Station, load_station
@@ -73,10 +72,10 @@ class Inspector:
     def _examine(self, shot: Shot) -> tuple[Inspection, Pixels | None]:
         (frame, picture), settings, image = shot, self.station.settings, None
         if isinstance(picture, UnreadableError):
-            return judge_unreadable(frame, picture, self.station), None
+            return Inspection.unreadable(frame, picture, self.station), None
         try:
             image = pixels_of(picture, settings.capture)
             objects = self.finder.find(prepare(image, settings.preprocess))
         except UnreadableError as error:
-            return judge_unreadable(frame, error, self.station), image
+            return Inspection.unreadable(frame, error, self.station), image
         return judge_for(self.station)(frame, objects, self.station), image

@@ -115,9 +115,7 @@ def _whole(traces: Traces, traced: Candidates, members: Indices) -> Floats:
     span = local(axis, ends)[0]
     if np.ptp(span) < _DOUBTFUL_WIDTHS * axis[0, 3]:
         # This may be two parts in line, so the traces that ended early have a vote too.
-        along, across = local(axis, traces.axes)
-        on_it = (np.abs(along) < np.ptp(span) / 2) & (np.abs(across) < _IN_LINE_WIDTHS * axis[0, 3])
-        on_it &= np.abs(turn(traces.axes[:, 4] - angle)) < 1.5 * _IN_LINE_RADIANS
+        on_it = _lie_on(axis, traces.axes, float(np.ptp(span)) / 2)
         members = np.union1d(members, np.flatnonzero(on_it))
     traces, pieces = traces[members], traced[members]
     places = np.arange(span.min() - 4, span.max() + 4, 0.5)
@@ -143,12 +141,19 @@ def _swallowed(found: Candidates, long: Indices) -> Mask:
     outer = np.repeat(long, [len(others) for others in near])
     inner = np.fromiter(chain.from_iterable(near), np.intp)
     whole, part = boxes[outer], boxes[inner]
-    along, across = local(whole, part)
     within = (
         (part[:, 2] < whole[:, 2])
         & (found.confidence[outer] >= np.minimum(found.confidence[inner], 0.5))
-        & (np.abs(along) + part[:, 2] / 4 < whole[:, 2] / 2)
-        & (np.abs(across) < _IN_LINE_WIDTHS * whole[:, 3])
-        & (np.abs(turn(whole[:, 4] - part[:, 4])) < 1.5 * _IN_LINE_RADIANS)
+        & _lie_on(whole, part, whole[:, 2] / 2 - part[:, 2] / 4)
     )
     return np.isin(np.arange(len(boxes)), inner[within])
+
+
+def _lie_on(axes: Floats, boxes: Floats, reach_px: Floats | float) -> Mask:
+    """Which boxes are in line with their axis, and centred within `reach_px` of its middle."""
+    along, across = local(axes, boxes)
+    return np.asarray(
+        (np.abs(along) < reach_px)
+        & (np.abs(across) < _IN_LINE_WIDTHS * axes[:, 3])
+        & (np.abs(turn(axes[:, 4] - boxes[:, 4])) < 1.5 * _IN_LINE_RADIANS)
+    )

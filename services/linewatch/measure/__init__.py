@@ -1,5 +1,5 @@
 """The measure stage: from a frame's objects to its verdict and alarms."""
 
-from linewatch.measure.judging import judge, judge_unreadable
+from linewatch.measure.judging import judge
 
-__all__ = ["judge", "judge_unreadable"]
+__all__ = ["judge"]

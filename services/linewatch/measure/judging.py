@@ -28,9 +28,6 @@ def judge(frame: Frame, objects: Objects, station: Station) -> Inspection:
     return replace(inspection, lengths_px=lengths, limit_px=limit)
 
 
-judge_unreadable = Inspection.unreadable
-
-
 def _oversize(
     objects: Objects, lengths: Floats, limit: float | None, settings: Measure
 ) -> Iterator[Alarm]:

@@ -10,7 +10,7 @@ from linewatch import quality
 from linewatch.detect import Backend
 from linewatch.detect.finders import finder_for
 from linewatch.errors import UnreadableError
-from linewatch.measure import judge, judge_unreadable
+from linewatch.measure import judge
 from linewatch.preprocess import prepare
 from linewatch.records import Inspection
 from linewatch.station import Station
@@ -68,4 +68,4 @@ def run(stage: str, parcel: Parcel, backends: Backends) -> Inspection | str:
     if stage != stages[-1]:
         return stages[-1]
     reason = UnreadableError(fault.cause, fault.detail)
-    return judge_unreadable(parcel.frame, reason, parcel.station)
+    return Inspection.unreadable(parcel.frame, reason, parcel.station)
