@@ -37,12 +37,16 @@ def _options(
     pass
 
 
-# Each module of this package lists its commands in COMMANDS.
-for module in pkgutil.iter_modules(__path__):
-    for function in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
-        app.command()(function)
-for command in entry_points(group="linewatch.commands"):
-    app.command(command.name, rich_help_panel="Workshop")(command.load())
+def _add_commands(package: str, panel: str | None) -> None:
+    """Each module of the package lists its commands in COMMANDS."""
+    for module in pkgutil.iter_modules(import_module(package).__path__):
+        for function in getattr(import_module(f"{package}.{module.name}"), "COMMANDS", ()):
+            app.command(rich_help_panel=panel)(function)
+
+
+_add_commands(__name__, None)
+for entry in entry_points(group="linewatch.commands"):
+    _add_commands(entry.module, entry.name.capitalize())
 
 
 def main() -> None:

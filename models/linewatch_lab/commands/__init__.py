@@ -1,0 +1,1 @@
+"""The workshop's commands. The CLI finds this package by its entry point."""
