@@ -53,20 +53,42 @@ def _install_conda(specs: Sequence[str], folder: Path) -> None:
     asyncio.run(install())
 
 
-def _conda(name: str, *specs: str) -> Path:
+def conda(name: str, *specs: str) -> Path:
+    """The prefix of these conda-forge packages."""
     return _once(name, specs, partial(_install_conda, specs))
+
+
+_conda = conda
+
+
+def debian(*packages: str) -> None:
+    """Install those of Debian's packages that are missing. That needs root."""
+
+    def installed(package: str) -> bool:
+        query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}", package]
+        return subprocess.run(query, capture_output=True, check=False).stdout == b"installed"
+
+    if not shutil.which("apt-get"):
+        raise RuntimeError(f"These tests need Debian's packages {', '.join(packages)}.")
+    if missing := [package for package in packages if not installed(package)]:
+        if os.geteuid():
+            raise RuntimeError(f"Run: sudo apt-get install {' '.join(missing)}")
+        apt = ["apt-get", "--quiet=2", "--yes", "--option=DPkg::Lock::Timeout=600"]
+        quietly = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        for step in (["update"], ["install", "--no-install-recommends", *missing]):
+            subprocess.run([*apt, *step], env=quietly, check=True)
 
 
 @cache
 def tool(name: str) -> Path:
     """minio, buf or grpcurl."""
     package = {"minio": "minio-server"}.get(name, name)
-    return _conda(name, package) / "bin" / name
+    return conda(name, package) / "bin" / name
 
 
 @cache
 def java_home() -> Path:
-    return _conda("java", "openjdk=17", "maven=3.9") / "lib" / "jvm"
+    return conda("java", "openjdk=17", "maven=3.9") / "lib" / "jvm"
 
 
 def _system_trust(path: Path) -> list[str]:
