@@ -40,9 +40,9 @@ class Inspector:
     """
 
     def __init__(
-        self, station: str | Path, *, mm_per_px: float | None = None, streams: int = 1
+        self, station: str | Path | Station, *, mm_per_px: float | None = None, streams: int = 1
     ) -> None:
-        self.station: Station = load_station(station, mm_per_px)
+        self.station = station if isinstance(station, Station) else load_station(station, mm_per_px)
         tracer = OpenVino(self.station.tracer, streams) if self.station.tracer else None
         detector = OpenVino(self.station.detector, streams)
         self.finder = finder_for(self.station.settings.detect, detector, tracer)

@@ -1,13 +1,13 @@
 """The JSON that plant systems read: a result for each frame, and an event for each alarm."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 import numpy as np
 from pydantic import ConfigDict, with_config
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from linewatch.records import Alarm, Inspection, Ladder, Verdict
+from linewatch.records import Alarm, CameraEvent, Inspection, Ladder, Verdict, digest
 
 _described = with_config(ConfigDict(use_attribute_docstrings=True))
 
@@ -36,7 +36,8 @@ class AlarmRecord(TypedDict):
     """The same for the same frame, station version and finding."""
     kind: str
     """`oversize`, `unreadable`, `count` or `class`, and for books `missing`, `duplicate`,
-    `swapped`, `upside_down` or `foreign`. Later releases may add kinds."""
+    `swapped`, `upside_down` or `foreign`. `camera` is a camera's fault, and `recovery` its end.
+    Later releases may add kinds."""
     signature: int | None
     """The faulty signature of a book, from 1. A swap names the lower number."""
     object: int | None
@@ -45,9 +46,10 @@ class AlarmRecord(TypedDict):
     value: float | None
     limit: float | None
     unit: str | None
-    """Of `value` and `limit`: `px`, `mm` or `objects`."""
+    """Of `value` and `limit`: `px`, `mm`, `objects` or `frames`."""
     cause: str | None
-    """Why a frame is unreadable."""
+    """Why a frame is unreadable. For a camera: `silent`, `frozen`, `covered`, `defocused` or
+    `dropping`."""
 
 
 @_described
@@ -79,6 +81,8 @@ class Origin(TypedDict):
     """The frame's number in its run, from 0."""
     video_frame: int | None
     """The frame's number in its video, from 0."""
+    trigger: NotRequired[str | None]
+    """What took the frame: `rate`, `signal`, `hardware` or `settle`. Null for a file."""
     tags: dict[str, str]
     """The plant's own labels, such as a batch or an order."""
     station: str
@@ -106,6 +110,9 @@ class Result(Origin):
 @_described
 class AlarmData(AlarmRecord, Origin):
     frame_id: str
+    """Empty for a camera's fault, as are `station_version` and `model`."""
+    recovers: NotRequired[str]
+    """In a recovery: the id of the camera alarm that has ended."""
     evidence: str | None
     """The key of a picture that shows the finding, if there is a picture."""
 
@@ -116,10 +123,10 @@ class AlarmEvent(TypedDict):
 
     specversion: Literal["1.0"]
     id: str
-    type: Literal["linewatch.alarm.v1"]
+    type: Literal["linewatch.alarm.v1", "linewatch.recovery.v1"]
     source: Literal["/linewatch"]
     subject: str
-    """The frame's id."""
+    """The frame's id, or the name of the faulty camera."""
     time: str
     datacontenttype: Literal["application/json"]
     data: AlarmData
@@ -144,15 +151,51 @@ def result_json(inspection: Inspection) -> bytes:
 def alarm_json(inspection: Inspection, alarm: Alarm, evidence: str | None) -> bytes:
     """One line of `alarms.jsonl`, without its newline."""
     origin, frame_id = _origin(inspection), inspection.frame.id
+    return _event(frame_id, {**_alarm(alarm), "frame_id": frame_id, **origin, "evidence": evidence})
+
+
+def camera_event_json(event: CameraEvent) -> bytes:
+    """A camera's alarm or recovery, in the shape of any other alarm."""
+    data: AlarmData = {
+        "id": event.alarm_id,
+        "kind": "camera",
+        "signature": None,
+        "object": None,
+        "message": event.message,
+        "value": event.dropped,
+        "limit": None,
+        "unit": None if event.dropped is None else "frames",
+        "cause": event.cause,
+        "frame_id": "",
+        "format_version": 1,
+        "source": event.source,
+        "camera": event.camera,
+        "captured_at": (event.recovered_at or event.onset).isoformat(timespec="milliseconds"),
+        "sequence": event.sequence,
+        "video_frame": None,
+        "trigger": None,
+        "tags": dict(event.tags),
+        "station": event.station,
+        "station_version": "",
+        "model": "",
+        "evidence": None,
+    }
+    if event.recovered_at:
+        data["id"], data["kind"] = digest(event.alarm_id, "recovery"), "recovery"
+        data["recovers"] = event.alarm_id
+    return _event(event.camera, data)
+
+
+def _event(subject: str, data: AlarmData) -> bytes:
     event: AlarmEvent = {
         "specversion": "1.0",
-        "id": alarm.id,
-        "type": "linewatch.alarm.v1",
+        "id": data["id"],
+        "type": "linewatch.recovery.v1" if "recovers" in data else "linewatch.alarm.v1",
         "source": "/linewatch",
-        "subject": frame_id,
-        "time": origin["captured_at"],
+        "subject": subject,
+        "time": data["captured_at"],
         "datacontenttype": "application/json",
-        "data": {**_alarm(alarm), "frame_id": frame_id, **origin, "evidence": evidence},
+        "data": data,
     }
     return to_json(event)
 
@@ -166,6 +209,7 @@ def _origin(inspection: Inspection) -> Origin:
         "captured_at": frame.captured_at.isoformat(timespec="milliseconds"),
         "sequence": frame.sequence,
         "video_frame": frame.video_frame,
+        "trigger": frame.trigger,
         "tags": dict(frame.tags),
         "station": inspection.station,
         "station_version": inspection.station_version,

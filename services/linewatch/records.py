@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 Verdict = Literal["pass", "fail", "unreadable"]
 FaultKind = Literal["missing", "duplicate", "swapped", "upside_down", "foreign"]
 AlarmKind = Literal["oversize", "unreadable", "count", "class", FaultKind]
+TriggerKind = Literal["rate", "signal", "hardware", "settle"]
+CameraFault = Literal["silent", "frozen", "covered", "defocused", "dropping"]
+
+MAX_CAMERA_CHARACTERS = MAX_KEY_CHARACTERS = MAX_TAG_CHARACTERS = 200
+MAX_TAGS = 32
 
 
 def digest(*parts: object) -> str:
@@ -37,6 +42,32 @@ class Frame:
     tags: Mapping[str, str] = field(default_factory=dict)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     captured_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    trigger: str | None = None
+
+
+def frame_id(camera: str, idempotency_key: str) -> str:
+    """The same for the same key. Without one it is random."""
+    return digest(camera, idempotency_key) if idempotency_key else uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class CameraEvent:
+    """A camera's fault began at `onset`, or has ended if there is a `recovered_at`."""
+
+    camera: str
+    source: str
+    station: str
+    tags: Mapping[str, str]
+    sequence: int
+    cause: CameraFault
+    message: str
+    onset: datetime
+    recovered_at: datetime | None = None
+    dropped: int | None = None
+
+    @property
+    def alarm_id(self) -> str:
+        return digest(self.camera, self.cause, self.onset.isoformat(timespec="milliseconds"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,12 @@ import typer
 
 from linewatch.cli.service_options import with_settings
 from linewatch.errors import LinewatchError
-from linewatch.transport.settings import Settings
+from linewatch.transport.settings import GROUPS, Settings
 
 _FOLLOW_EVERY_S = 2
 
 
-@with_settings("Installation", "Service", "gRPC", "Kafka", "Store", "Inference", "Retention")
+@with_settings(*GROUPS)
 def serve(
     settings: Settings,
     service: Annotated[

@@ -67,6 +67,9 @@ class Intake(CaptureServiceServicer):
         late = f"Frame {frame_id} is acknowledged, but has no result yet."
         return context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, late)
 
+    def Report(self, request: pb.ReportRequest, context: grpc.ServicerContext) -> pb.ReportResponse:
+        return context.abort(grpc.StatusCode.UNIMPLEMENTED, "Not yet.")
+
     def _accept(
         self, frame: pb.Submission, frame_id: str, context: grpc.ServicerContext
     ) -> pb.Ticket:

@@ -29,6 +29,7 @@ def frame_of(ticket: pb.Ticket) -> Frame:
         dict(sorted(ticket.tags.items())),
         ticket.frame_id,
         ticket.captured_at.ToDatetime(UTC),
+        ticket.trigger or None,
     )
 
 

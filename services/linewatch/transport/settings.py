@@ -73,6 +73,26 @@ class Settings:
         "Service", "info", "`debug` logs each frame in each stage."
     )
 
+    cameras_file: Path | None = _setting("Cameras", None, "The cameras that this capture owns.")
+    state_dir: Path = _setting(
+        "Cameras", Path("linewatch-state"), "Holds the spool, and all that outlives a restart."
+    )
+    spool_mb: int = _setting("Cameras", 2048, "Past this, frames are dropped, and alarmed.")
+    upstream: str = _setting(
+        "Cameras", "", "Send to this capture, as HOST:PORT, and not to Kafka and the store."
+    )
+    upstream_tls: bool = _setting("Cameras", False, "Use TLS. A CA file implies it.")
+    upstream_ca_file: Path | None = _setting("Cameras", None, "That capture's authority.")
+
+    console_listen: str = _setting("Console", "127.0.0.1:8080", "Where the console listens.")
+    console_password: str = _secret("Console", "The console's password. Needed beyond loopback.")
+    console_cert_file: Path | None = _setting("Console", None, "Its certificate, for HTTPS.")
+    console_key_file: Path | None = _setting("Console", None, "That certificate's key.")
+    console_max_mb: int = _setting("Console", 2000, "At this size, the oldest history goes.")
+    captures: str = _setting(
+        "Console", "127.0.0.1:50051", "Capture services, as HOST:PORT,HOST:PORT."
+    )
+
     partitions: int = _setting("Retention", 12, "Of each new topic: the most replicas a stage.")
     frame_days: int = _setting("Retention", 3, "How long frames and work topics are kept.")
     result_days: int = _setting("Retention", 7, "How long results are kept.")
@@ -84,7 +104,7 @@ class Settings:
         for name, value in vars(self).items():
             if type(value) in {int, float} and not 0 < value < float("inf"):
                 raise LinewatchError(f"{flag(name)} must be above 0, not {value}.")
-            if isinstance(value, Path) and not value.is_file():
+            if name.endswith("_file") and value and not value.is_file():
                 raise LinewatchError(f"{flag(name)}: there is no file {value}.")
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", self.prefix):
             raise LinewatchError("--prefix takes up to 40 lower-case letters, digits and hyphens.")
@@ -99,7 +119,7 @@ class Settings:
         for first, second in _PAIRS:
             if bool(getattr(self, first)) != bool(getattr(self, second)):
                 raise LinewatchError(f"Set both {variable(first)} and {variable(second)}.")
-        for name in ("kafka", "inference", "listen", "http_listen"):
+        for name in _ADDRESSES:
             addresses(getattr(self, name), flag(name))
 
     @property
@@ -112,7 +132,10 @@ class Settings:
         return f"{self.prefix}.{name}"
 
 
+GROUPS = {each.metadata["group"] for each in fields(Settings)}
+_ADDRESSES = "kafka", "inference", "upstream", "captures", "listen", "http_listen", "console_listen"
 _PAIRS = (
+    ("console_cert_file", "console_key_file"),
     ("kafka_cert_file", "kafka_key_file"),
     ("kafka_username", "kafka_password"),
     ("s3_access_key", "s3_secret_key"),

@@ -9,12 +9,13 @@ from linewatch.transport.settings import Settings
 from linewatch.transport.stages import STAGES
 
 RESULTS, ALARMS, DEAD_LETTERS = "results", "alarms", "dead-letters"
+INCIDENTS = "incidents"
 _DAY_MS = 86_400_000
 
 
 def retention_days(settings: Settings) -> dict[str, int]:
     days = dict.fromkeys(STAGES, settings.frame_days) | {RESULTS: settings.result_days}
-    days |= dict.fromkeys((ALARMS, DEAD_LETTERS), settings.evidence_days)
+    days |= dict.fromkeys((ALARMS, INCIDENTS, DEAD_LETTERS), settings.evidence_days)
     return {settings.topic(name): count for name, count in days.items()}
 
 

@@ -54,6 +54,11 @@ class CaptureServiceStub:
                 request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectRequest.SerializeToString,
                 response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectResponse.FromString,
                 _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/linewatch.v1.CaptureService/Report',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportResponse.FromString,
+                _registered_method=True)
 
 
 class CaptureServiceServicer:
@@ -85,6 +90,13 @@ class CaptureServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Report(self, request, context):
+        """Publishes a camera's alarm or recovery, for a capture service that runs at the line.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CaptureServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -102,6 +114,11 @@ def add_CaptureServiceServicer_to_server(servicer, server):
                     servicer.Inspect,
                     request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectRequest.FromString,
                     response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectResponse.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -190,6 +207,287 @@ class CaptureService:
             '/linewatch.v1.CaptureService/Inspect',
             linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectRequest.SerializeToString,
             linewatch_dot_transport_dot_v1_dot_inspection__pb2.InspectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CaptureService/Report',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class CameraServiceStub:
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ListCameras = channel.unary_unary(
+                '/linewatch.v1.CameraService/ListCameras',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasResponse.FromString,
+                _registered_method=True)
+        self.Trigger = channel.unary_unary(
+                '/linewatch.v1.CameraService/Trigger',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerResponse.FromString,
+                _registered_method=True)
+        self.ListStations = channel.unary_unary(
+                '/linewatch.v1.CameraService/ListStations',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsResponse.FromString,
+                _registered_method=True)
+        self.SwitchStation = channel.unary_unary(
+                '/linewatch.v1.CameraService/SwitchStation',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationResponse.FromString,
+                _registered_method=True)
+        self.GetPicture = channel.unary_unary(
+                '/linewatch.v1.CameraService/GetPicture',
+                request_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureRequest.SerializeToString,
+                response_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureResponse.FromString,
+                _registered_method=True)
+
+
+class CameraServiceServicer:
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND.
+    """
+
+    def ListCameras(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Trigger(self, request, context):
+        """Takes a frame that is newer than the call, and returns once it is on its way or in the spool.
+        If the camera gives nothing, the frame's result is "unreadable". A camera that triggers
+        itself (a hardware trigger or a watched folder) is INVALID_ARGUMENT, and a full spool is
+        RESOURCE_EXHAUSTED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListStations(self, request, context):
+        """The published stations.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SwitchStation(self, request, context):
+        """It outlives a restart, until the cameras file names another station for this camera.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPicture(self, request, context):
+        """The latest picture, inspected or not.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_CameraServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ListCameras': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCameras,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasResponse.SerializeToString,
+            ),
+            'Trigger': grpc.unary_unary_rpc_method_handler(
+                    servicer.Trigger,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerResponse.SerializeToString,
+            ),
+            'ListStations': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStations,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsResponse.SerializeToString,
+            ),
+            'SwitchStation': grpc.unary_unary_rpc_method_handler(
+                    servicer.SwitchStation,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationResponse.SerializeToString,
+            ),
+            'GetPicture': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPicture,
+                    request_deserializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureRequest.FromString,
+                    response_serializer=linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'linewatch.v1.CameraService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('linewatch.v1.CameraService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class CameraService:
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND.
+    """
+
+    @staticmethod
+    def ListCameras(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CameraService/ListCameras',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListCamerasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Trigger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CameraService/Trigger',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.TriggerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CameraService/ListStations',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.ListStationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SwitchStation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CameraService/SwitchStation',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.SwitchStationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPicture(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/linewatch.v1.CameraService/GetPicture',
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureRequest.SerializeToString,
+            linewatch_dot_transport_dot_v1_dot_inspection__pb2.GetPictureResponse.FromString,
             options,
             channel_credentials,
             insecure,

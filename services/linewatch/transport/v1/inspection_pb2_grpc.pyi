@@ -44,6 +44,8 @@ class CaptureServiceStub:
     """Acknowledges each frame in order. The first refusal ends the stream."""
     Inspect: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.InspectRequest, _inspection_pb2.InspectResponse]
     """Submits a frame and waits for its verdict."""
+    Report: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.ReportRequest, _inspection_pb2.ReportResponse]
+    """Publishes a camera's alarm or recovery, for a capture service that runs at the line."""
 
 @_typing.type_check_only
 class CaptureServiceAsyncStub(CaptureServiceStub):
@@ -61,6 +63,8 @@ class CaptureServiceAsyncStub(CaptureServiceStub):
     """Acknowledges each frame in order. The first refusal ends the stream."""
     Inspect: _aio.UnaryUnaryMultiCallable[_inspection_pb2.InspectRequest, _inspection_pb2.InspectResponse]  # type: ignore[assignment]
     """Submits a frame and waits for its verdict."""
+    Report: _aio.UnaryUnaryMultiCallable[_inspection_pb2.ReportRequest, _inspection_pb2.ReportResponse]  # type: ignore[assignment]
+    """Publishes a camera's alarm or recovery, for a capture service that runs at the line."""
 
 class CaptureServiceServicer(metaclass=_abc_1.ABCMeta):
     """Takes frames in. A frame that is acknowledged ends as a result.
@@ -94,7 +98,103 @@ class CaptureServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_inspection_pb2.InspectResponse, _abc.Awaitable[_inspection_pb2.InspectResponse]]:
         """Submits a frame and waits for its verdict."""
 
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _inspection_pb2.ReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.ReportResponse, _abc.Awaitable[_inspection_pb2.ReportResponse]]:
+        """Publishes a camera's alarm or recovery, for a capture service that runs at the line."""
+
 def add_CaptureServiceServicer_to_server(servicer: CaptureServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class CameraServiceStub:
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> CameraServiceAsyncStub: ...
+    ListCameras: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.ListCamerasRequest, _inspection_pb2.ListCamerasResponse]
+    Trigger: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.TriggerRequest, _inspection_pb2.TriggerResponse]
+    """Takes a frame that is newer than the call, and returns once it is on its way or in the spool.
+    If the camera gives nothing, the frame's result is "unreadable". A camera that triggers
+    itself (a hardware trigger or a watched folder) is INVALID_ARGUMENT, and a full spool is
+    RESOURCE_EXHAUSTED.
+    """
+    ListStations: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.ListStationsRequest, _inspection_pb2.ListStationsResponse]
+    """The published stations."""
+    SwitchStation: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.SwitchStationRequest, _inspection_pb2.SwitchStationResponse]
+    """It outlives a restart, until the cameras file names another station for this camera."""
+    GetPicture: _grpc.UnaryUnaryMultiCallable[_inspection_pb2.GetPictureRequest, _inspection_pb2.GetPictureResponse]
+    """The latest picture, inspected or not."""
+
+@_typing.type_check_only
+class CameraServiceAsyncStub(CameraServiceStub):
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    ListCameras: _aio.UnaryUnaryMultiCallable[_inspection_pb2.ListCamerasRequest, _inspection_pb2.ListCamerasResponse]  # type: ignore[assignment]
+    Trigger: _aio.UnaryUnaryMultiCallable[_inspection_pb2.TriggerRequest, _inspection_pb2.TriggerResponse]  # type: ignore[assignment]
+    """Takes a frame that is newer than the call, and returns once it is on its way or in the spool.
+    If the camera gives nothing, the frame's result is "unreadable". A camera that triggers
+    itself (a hardware trigger or a watched folder) is INVALID_ARGUMENT, and a full spool is
+    RESOURCE_EXHAUSTED.
+    """
+    ListStations: _aio.UnaryUnaryMultiCallable[_inspection_pb2.ListStationsRequest, _inspection_pb2.ListStationsResponse]  # type: ignore[assignment]
+    """The published stations."""
+    SwitchStation: _aio.UnaryUnaryMultiCallable[_inspection_pb2.SwitchStationRequest, _inspection_pb2.SwitchStationResponse]  # type: ignore[assignment]
+    """It outlives a restart, until the cameras file names another station for this camera."""
+    GetPicture: _aio.UnaryUnaryMultiCallable[_inspection_pb2.GetPictureRequest, _inspection_pb2.GetPictureResponse]  # type: ignore[assignment]
+    """The latest picture, inspected or not."""
+
+class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
+    """The cameras that this capture service owns. An unknown camera or station is NOT_FOUND."""
+
+    @_abc_1.abstractmethod
+    def ListCameras(
+        self,
+        request: _inspection_pb2.ListCamerasRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.ListCamerasResponse, _abc.Awaitable[_inspection_pb2.ListCamerasResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Trigger(
+        self,
+        request: _inspection_pb2.TriggerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.TriggerResponse, _abc.Awaitable[_inspection_pb2.TriggerResponse]]:
+        """Takes a frame that is newer than the call, and returns once it is on its way or in the spool.
+        If the camera gives nothing, the frame's result is "unreadable". A camera that triggers
+        itself (a hardware trigger or a watched folder) is INVALID_ARGUMENT, and a full spool is
+        RESOURCE_EXHAUSTED.
+        """
+
+    @_abc_1.abstractmethod
+    def ListStations(
+        self,
+        request: _inspection_pb2.ListStationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.ListStationsResponse, _abc.Awaitable[_inspection_pb2.ListStationsResponse]]:
+        """The published stations."""
+
+    @_abc_1.abstractmethod
+    def SwitchStation(
+        self,
+        request: _inspection_pb2.SwitchStationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.SwitchStationResponse, _abc.Awaitable[_inspection_pb2.SwitchStationResponse]]:
+        """It outlives a restart, until the cameras file names another station for this camera."""
+
+    @_abc_1.abstractmethod
+    def GetPicture(
+        self,
+        request: _inspection_pb2.GetPictureRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_inspection_pb2.GetPictureResponse, _abc.Awaitable[_inspection_pb2.GetPictureResponse]]:
+        """The latest picture, inspected or not."""
+
+def add_CameraServiceServicer_to_server(servicer: CameraServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class StageServiceStub:
     """Runs one stage on the request's own data. It stores nothing and publishes nothing."""

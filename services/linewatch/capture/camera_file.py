@@ -1,0 +1,143 @@
+"""The cameras file: which cameras there are, and when each takes a frame."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+
+from linewatch.capture.addresses import kind_of, without_secrets
+from linewatch.errors import LinewatchError
+from linewatch.records import MAX_CAMERA_CHARACTERS, MAX_TAG_CHARACTERS, TriggerKind
+from linewatch.station.section import Positive, Section, Share
+from linewatch.station.settings import Region
+from linewatch.station.yaml_file import read_mapping
+
+MAX_CAMERAS = 256
+_Tag = Annotated[str, Field(max_length=MAX_TAG_CHARACTERS)]
+
+
+class Trigger(Section):
+    kind: TriggerKind = "rate"
+    """`rate`: at a fixed rate. `signal`: when called. `hardware`: each frame that the camera
+    sends by itself. `settle`: once for each object that arrives and comes to rest."""
+    fps: Annotated[float, Field(gt=0, le=1000)] | None = None
+    """For `rate`. Default: 5 from a camera, and every frame from a video file."""
+    region: Region | None = None
+    """For `settle`: where the object comes to rest. Default: the whole frame."""
+    still_frames: Annotated[int, Field(ge=1, le=1000)] = 2
+    """For `settle`: how many frames in a row must show no motion."""
+    min_share: Annotated[Share, Field(gt=0)] = 0.1
+    """For `settle`: how much of the region an object covers, at least."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_word(cls, keys: Any) -> Any:
+        return {"kind": keys} if isinstance(keys, str) else keys
+
+    @model_validator(mode="after")
+    def _keys_fit_the_kind(self) -> Self:
+        allowed = {"rate": {"fps"}, "settle": {"region", "still_frames", "min_share"}}
+        if stray := self.model_fields_set - allowed.get(self.kind, set()) - {"kind"}:
+            raise ValueError(f"a '{self.kind}' trigger takes no {', '.join(sorted(stray))}")
+        return self
+
+
+class GenICam(Section):
+    """Set on each connect. What is left out stays as the camera has it."""
+
+    producer: str | None = None
+    """The vendor's .cti file. Default: all those in GENICAM_GENTL64_PATH."""
+    pixel_format: str | None = None
+    """Mono8, Mono12 or a Bayer format such as BayerRG8."""
+    exposure_us: Positive | None = None
+    gain_db: float | None = None
+    trigger_line: str = "Line1"
+    """The input of a `hardware` trigger."""
+    features: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """Any others, by their GenICam names, in order."""
+
+
+class Camera(Section):
+    name: Annotated[str, Field(min_length=1, max_length=MAX_CAMERA_CHARACTERS)]
+    source: Annotated[str, Field(min_length=1, max_length=900, repr=False)]
+    """rtsp://..., http://..., usb:0, genicam:SERIAL, watch:FOLDER, or a video file."""
+    station: Annotated[str, Field(min_length=1)]
+    """A published station's name. For `inspect`, a shipped station or a station file."""
+    trigger: Trigger = Trigger()
+    tags: Annotated[dict[_Tag, _Tag], Field(max_length=16)] = Field(default_factory=dict)
+    """They reach every result and alarm of this camera."""
+    password_env: str | None = None
+    """The variable that holds the password of the URL's user, as in rtsp://admin@host/."""
+    password_file: str | None = None
+    """Or the file that holds it."""
+    timeout_s: Annotated[float, Field(ge=0.2, le=3600)] = 3
+    """A camera that sends nothing for so long is silent."""
+    frozen_after_s: Annotated[float, Field(ge=0.2)] | None = 4
+    """A camera that repeats one picture, noise and all, for so long is frozen. Null: never."""
+    genicam: GenICam = GenICam()
+
+    @model_validator(mode="after")
+    def _keys_fit_the_source(self) -> Self:
+        kind = kind_of(self.source)
+        if self.password_env and self.password_file:
+            raise ValueError("give either password_env or password_file")
+        if (self.password_env or self.password_file) and kind != "stream":
+            raise ValueError("only an RTSP or HTTP source takes a password")
+        if self.genicam != GenICam() and kind != "genicam":
+            raise ValueError("genicam settings need a source such as genicam:SERIAL")
+        if kind == "folder" and self.trigger not in (Trigger(), Trigger(kind="hardware")):
+            raise ValueError("a watched folder takes no trigger: each file is a frame")
+        if self.trigger.kind == "hardware" and kind not in {"genicam", "folder"}:
+            raise ValueError("a hardware trigger needs a GenICam camera")
+        return self
+
+    @property
+    def address(self) -> str:
+        """The source as it may be shown."""
+        return without_secrets(self.source)
+
+    def password(self) -> str | None:
+        """Read anew for each connection, so that a changed secret needs no restart."""
+        if self.password_env:
+            if self.password_env not in os.environ:
+                raise LinewatchError(f"Camera {self.name!r}: {self.password_env} is not set.")
+            return os.environ[self.password_env]
+        try:
+            path = self.password_file
+            return Path(path).read_text("utf-8-sig").rstrip("\r\n") if path else None
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", "it is not UTF-8")
+            raise LinewatchError(f"Camera {self.name!r}: cannot read {path}: {reason}.") from None
+
+
+class CameraFile(Section):
+    model_config = ConfigDict(title="linewatch cameras")
+
+    format_version: Literal[1] = 1
+    cameras: Annotated[tuple[Camera, ...], Field(max_length=MAX_CAMERAS)]
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for name, count in Counter(camera.name for camera in self.cameras).items():
+            if count > 1:
+                raise ValueError(f"{count} cameras are named {name!r}")
+        return self
+
+
+def cameras_of(keys: dict[str, Any], origin: object) -> tuple[Camera, ...]:
+    """No message quotes a value, since it may hold a password."""
+    try:
+        return CameraFile.model_validate(keys).cameras
+    except ValidationError as error:
+        faults = (
+            ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
+            for fault in error.errors()
+        )
+        lines = "".join(f"\n  {fault.replace('Value error, ', '')}" for fault in faults)
+        raise LinewatchError(f"{origin} is not valid:{lines}") from None
+
+
+def load_cameras(path: Path) -> tuple[Camera, ...]:
+    return cameras_of(read_mapping(path), path)
