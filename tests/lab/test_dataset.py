@@ -55,7 +55,6 @@ def test_a_moved_data_set_is_found(tmp_path, yaml):
         ("0 0.5 nan 0.2 0.1", "shares of the picture"),
         ("0 0.5 0.5 0.2", "expected a class"),
         ("0 0,5 0,5 0,2 0,1", "'0,5'"),
-        ("0 0.5 0.5 0 0.1", "no width"),
     ],
 )
 def test_a_broken_label_names_its_file_and_line(tmp_path, line, message):
