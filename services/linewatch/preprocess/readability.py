@@ -15,7 +15,6 @@ _UNLIT_BLACK_UP_TO = 16
 _VEILED_FROM = 205
 _CLIPPED_FROM = 250
 _SILHOUETTE_UP_TO = 100
-_MAX_CLIPPED_SHARE = 0.3
 
 # Shapes are what a band-pass of about a part's size leaves, in grey levels. A table's mottling
 # leaves some too, but faint and alike everywhere: on rendered tables its peak is under 9 medians.
@@ -31,16 +30,26 @@ _STRAIGHT = np.array([[1, 0, -1], [2, 0, -2], [1, 0, -1]], np.float32)
 
 def check_readable(image: Pixels, settings: Preprocess) -> None:
     """Raise `UnreadableError` for a black, washed-out or badly blurred frame."""
-    half = resized(grey(image), working_scale(image) / 2)
-    blocks = resized(half, 0.5)
-    _check_exposure(blocks, backlit=settings.backlit, unlit=settings.unlit)
+    half, blocks = reduced(image)
+    _check_exposure(blocks, settings)
     measured = sharpness(half, blocks)
     if measured is not None and measured < settings.min_sharpness:
         detail = f"sharpness is {measured:.2f}, under the limit of {settings.min_sharpness:g}"
         raise UnreadableError("blurred", detail)
 
 
-def _check_exposure(blocks: Pixels, *, backlit: bool, unlit: bool) -> None:
+def reduced(image: Pixels) -> tuple[Pixels, Pixels]:
+    """The picture in grey at half its working size, and at a quarter."""
+    half = resized(grey(image), working_scale(image) / 2)
+    return half, resized(half, 0.5)
+
+
+def white_share(blocks: Pixels) -> float:
+    return float(np.mean(blocks >= _CLIPPED_FROM))
+
+
+def _check_exposure(blocks: Pixels, settings: Preprocess) -> None:
+    backlit, unlit = settings.backlit, settings.unlit
     counts = cv2.calcHist([blocks], [0], None, [256], [0, 256]).ravel()
     darkest, brightest = np.flatnonzero(counts)[[0, -1]]
     shares = np.cumsum(counts) / blocks.size
@@ -49,10 +58,10 @@ def _check_exposure(blocks: Pixels, *, backlit: bool, unlit: bool) -> None:
         raise UnreadableError("black", f"the brightest spot is at {brightest} of 255")
     if darkest >= _VEILED_FROM:
         raise UnreadableError("washed out", f"the darkest spot is at {darkest} of 255")
-    unclipped = shares[_CLIPPED_FROM - 1]
-    has_silhouettes = backlit and shares[_SILHOUETTE_UP_TO] > 0.1 * unclipped
-    if 1 - unclipped > _MAX_CLIPPED_SHARE and not has_silhouettes:
-        raise UnreadableError("washed out", f"{1 - unclipped:.0%} of the frame is pure white")
+    white = white_share(blocks)
+    has_silhouettes = backlit and shares[_SILHOUETTE_UP_TO] > 0.1 * (1 - white)
+    if white > settings.max_white_share and not has_silhouettes:
+        raise UnreadableError("washed out", f"{white:.0%} of the frame is pure white")
 
 
 def sharpness(half: Pixels, blocks: Pixels) -> float | None:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -54,7 +55,12 @@ def load_station(name_or_path: str | Path, mm_per_px: float | None = None) -> St
     path = station_file(name_or_path)
     keys = read_mapping(path)
     if mm_per_px is not None and isinstance(measure := keys.get("measure") or {}, dict):
-        keys["measure"] = measure | {"mm_per_px": mm_per_px}
+        keys["measure"] = measure | {"mm_per_px": mm_per_px, "calibration": None}
+    return station_of(keys, path)
+
+
+def station_of(keys: dict[str, Any], path: Path) -> Station:
+    """The station that a file at `path` with these keys would be."""
     try:
         settings = Settings.model_validate(keys)
     except ValidationError as error:
