@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from ultralytics.utils.metrics import ap_per_class
 
-from linewatch.boxes import Floats, Indices
+from linewatch.boxes import Floats, Indices, Mask
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.inspector import Inspector
 from linewatch.preprocess import prepare
 from linewatch.records import Objects
+from linewatch.station.settings import Region
 from linewatch_lab.dataset import Dataset, Item
-from linewatch_lab.evaluation.matching import match, upright
+from linewatch_lab.evaluation.matching import Pairs, match, upright
+from linewatch_lab.evaluation.precision import average_precision
+from linewatch_lab.sample import Sample
 
 # The lowest confidence that a station can be set to, and so the end of the curve behind mAP.
 LOWEST_CONFIDENCE = 0.2
@@ -31,6 +34,27 @@ class Scored:
     confidence: Floats
     partner: Indices
     unreadable: str | None
+
+    @classmethod
+    def of(  # noqa: PLR0913
+        cls,
+        item: Item,
+        truth: Floats,
+        true_classes: Indices,
+        *,
+        found: Floats,
+        classes: Indices,
+        confidence: Floats,
+        unreadable: str | None = None,
+    ) -> "Scored":
+        """Any detector's boxes. Against upright labels, pass them through `upright` first."""
+        partner = match(found, classes, confidence, truth, true_classes)
+        return cls(item, truth, true_classes, found, classes, confidence, partner, unreadable)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """Whatever their classes."""
+        return Pairs.between(self.found, self.truth)
 
     def tally(self, confidence: float, class_id: int | None = None) -> tuple[int, int, int]:
         """How many objects are right, found and labelled."""
@@ -56,11 +80,16 @@ def class_map(
     )
 
 
-def score(inspector: Inspector, dataset: Dataset, item: Item) -> Scored:
-    """An unreadable picture counts as one where everything was missed."""
+def score(
+    inspector: Inspector, dataset: Dataset, item: Item, sample: Sample | None = None
+) -> Scored:
+    """An unreadable picture counts as one where everything was missed.
+
+    `sample` is the item as the station loads it, if the caller has that already.
+    """
     settings = inspector.station.settings
     names, as_scored = class_map(settings.detect.classes, dataset.classes)
-    sample, unreadable = dataset.load(item, settings.capture), None
+    sample, unreadable = sample or dataset.load(item, settings.capture), None
     try:
         found = inspector.finder.find(prepare(sample.image, settings.preprocess), LOWEST_CONFIDENCE)
     except UnreadableError as error:
@@ -70,15 +99,23 @@ def score(inspector: Inspector, dataset: Dataset, item: Item) -> Scored:
     truth, true_classes = sample.boxes, np.minimum(sample.classes, len(names) - 1)
     if region := settings.preprocess.region:
         found = found.shifted(region.x_px, region.y_px)
-        place = truth[:, :2] - (region.x_px, region.y_px)
-        inside = ((place >= 0) & (place < (region.width_px, region.height_px))).all(axis=1)
-        truth, true_classes = truth[inside], true_classes[inside]
-    boxes, classes = (
-        found.boxes if dataset.oriented else upright(found.boxes),
-        as_scored[found.classes],
+    inside = in_region(truth, region)
+    return Scored.of(
+        item,
+        truth[inside],
+        true_classes[inside],
+        found=found.boxes if dataset.oriented else upright(found.boxes),
+        classes=as_scored[found.classes],
+        confidence=found.confidence,
+        unreadable=unreadable,
     )
-    partner = match(boxes, classes, found.confidence, truth, true_classes)
-    return Scored(item, truth, true_classes, boxes, classes, found.confidence, partner, unreadable)
+
+
+def in_region(boxes: Floats, region: Region | None) -> Mask:
+    if not region:
+        return np.ones(len(boxes), bool)
+    place = boxes[:, :2] - (region.x_px, region.y_px)
+    return np.asarray(((place >= 0) & (place < (region.width_px, region.height_px))).all(axis=1))
 
 
 def rates(tallies: Iterable[tuple[int, int, int]]) -> dict[str, float]:
@@ -86,17 +123,51 @@ def rates(tallies: Iterable[tuple[int, int, int]]) -> dict[str, float]:
     return {
         "labelled": labelled,
         "found": found,
+        "missed": labelled - right,
+        "invented": found - right,
         "precision": right / max(found, 1),
         "recall": right / max(labelled, 1),
         "f1": 2 * right / max(found + labelled, 1),
     }
 
 
+def class_precisions(
+    pictures: list[Scored], areas_px2: tuple[float, float] = (0, np.inf)
+) -> dict[int, Floats]:
+    """Average precision at each IoU threshold, for each class with labels of these areas."""
+    columns = []
+    for picture in pictures:
+        wanted, fits = (in_range(boxes, areas_px2) for boxes in (picture.truth, picture.found))
+        partner = picture.partner
+        if not wanted.all():
+            pairs = picture.pairs.alike(picture.classes, picture.true_classes)
+            partner = pairs.partners(picture.confidence, ~wanted)
+        counted = np.where(partner >= 0, np.append(wanted, False)[partner], fits[:, None])
+        kinds = picture.classes, picture.true_classes[wanted]
+        columns.append((partner >= 0, counted, picture.confidence, *kinds))
+    right, counted, confidence, classes, truth = map(np.concatenate, zip(*columns, strict=True))
+    return {
+        class_id: average_precision(
+            *(c[classes == class_id] for c in (right, counted, confidence)), count
+        )
+        for class_id, count in enumerate(np.bincount(truth).tolist())
+        if count
+    }
+
+
+def in_range(boxes: Floats, areas_px2: tuple[float, float]) -> Mask:
+    area = (boxes[:, 2] * boxes[:, 3]).round(6)
+    return np.asarray((area >= areas_px2[0]) & (area < areas_px2[1]))
+
+
+def mean_precisions(rows: Iterable[Floats]) -> dict[str, float]:
+    table = np.array(list(rows) or [[0.0]])
+    return {"map50": float(table[:, 0].mean()), "map50_95": float(table.mean())}
+
+
 def metrics(pictures: list[Scored], names: tuple[str, ...], confidence: float) -> dict[str, Any]:
     """All but mAP are at the station's confidence and IoU 0.5."""
-    columns = ("partner", "confidence", "classes", "true_classes")
-    partner, *rest = (np.concatenate([getattr(p, name) for p in pictures]) for name in columns)
-    average_precision, class_ids = ap_per_class(partner >= 0, *rest)[5:7]
+    precisions = class_precisions(pictures)
     tallies = [picture.tally(confidence) for picture in pictures]
     overall = rates(tallies)
     miscounted = sum(abs(found - labelled) for _, found, labelled in tallies)
@@ -105,13 +176,12 @@ def metrics(pictures: list[Scored], names: tuple[str, ...], confidence: float) -
         "unreadable": sum(picture.unreadable is not None for picture in pictures),
         "confidence": confidence,
         **overall,
-        "map50": float(average_precision[:, 0].mean()) if len(class_ids) else 0.0,
-        "map50_95": float(average_precision.mean()) if len(class_ids) else 0.0,
+        **mean_precisions(precisions.values()),
         "count_error": miscounted / max(overall["labelled"], 1),
         "classes": {
             names[class_id]: rates(picture.tally(confidence, class_id) for picture in pictures)
-            | {"map50": float(row[0]), "map50_95": float(row.mean())}
-            for class_id, row in zip(class_ids, average_precision, strict=True)
+            | mean_precisions([row])
+            for class_id, row in precisions.items()
         },
     }
 

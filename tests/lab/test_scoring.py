@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from linewatch.boxes import canonical
+from linewatch_lab.dataset import Item
+from linewatch_lab.evaluation.scoring import Scored, metrics
+
+NAMES = ("a", "b", "c")
+
+
+def scored(truth, true_classes, found, classes, confidence):
+    return Scored.of(
+        Item(Path("x.png"), []),
+        np.array(truth, float).reshape(-1, 5),
+        np.array(true_classes, np.intp),
+        found=np.array(found, float).reshape(-1, 5),
+        classes=np.array(classes, np.intp),
+        confidence=np.array(confidence, float),
+    )
+
+
+def crowd(random, count):
+    """Boxes that overlap each other, found 0 to 2 times each, loosely and at times misnamed."""
+    sizes = np.exp(random.uniform(2.5, 5.3, (count, 1))) * random.uniform(0.7, 1.3, (count, 2))
+    truth = np.column_stack([random.uniform(100, 160, (count, 2)), sizes, np.zeros(count)])
+    true_classes = random.integers(0, 3, count)
+    rows = np.repeat(np.arange(count), random.integers(0, 3, count))
+    found = truth[rows]
+    found[:, :4] += random.normal(0, 0.08, (len(rows), 4)) * np.tile(sizes[rows], 2)
+    classes = np.where(random.random(len(rows)) < 0.15, 0, true_classes[rows])
+    confidence = random.uniform(0.2, 1, len(rows)).round(2)
+    return scored(canonical(truth), true_classes, found, classes, confidence)
+
+
+def reference(pictures):
+    def coco(rows):
+        boxes = COCO()
+        boxes.dataset = {
+            "images": [{"id": number} for number in range(len(pictures))],
+            "categories": [{"id": number} for number in range(3)],
+            "annotations": [{"id": number, **row} for number, row in enumerate(rows, 1)],
+        }
+        boxes.createIndex()
+        return boxes
+
+    def row(image, box, class_id, score=1):
+        x, y, width, height = box[[0, 1, 3, 2] if box[4] else [0, 1, 2, 3]]
+        bbox = [x - width / 2, y - height / 2, width, height]
+        keys = {"image_id": image, "category_id": class_id, "score": score, "iscrowd": 0}
+        return keys | {"bbox": bbox, "area": width * height}
+
+    truth, found = [], []
+    for n, p in enumerate(pictures):
+        truth += [row(n, *each) for each in zip(p.truth, p.true_classes, strict=True)]
+        found += [row(n, *each) for each in zip(p.found, p.classes, p.confidence, strict=True)]
+    evaluation = COCOeval(coco(truth), coco(found), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    return evaluation.eval["precision"][..., -1], evaluation.eval["recall"][..., -1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_average_precision_and_recall_are_those_of_pycocotools(seed):
+    random = np.random.default_rng(seed)
+    pictures = [crowd(random, count) for count in (0, 1, 5, 20, 40, 40)]
+    precision, recall = reference(pictures)
+    figures = metrics(pictures, NAMES, 0.2)
+    assert 0.1 < figures["map50_95"] < figures["map50"] < 0.9
+    assert figures["map50"] == pytest.approx(precision[0, :, :, 0].mean(), abs=1e-9)
+    assert figures["map50_95"] == pytest.approx(precision[:, :, :, 0].mean(), abs=1e-9)
+    for class_id, row in enumerate(figures["classes"].values()):
+        assert row["map50_95"] == pytest.approx(precision[:, :, class_id, 0].mean(), abs=1e-9)
+        assert row["recall"] == pytest.approx(recall[0, class_id, 0])
