@@ -1,49 +1,57 @@
-"""Writing rendered frames as a YOLO data set of oriented boxes."""
+"""Writing rendered frames as a YOLO data set."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from rich.progress import track
 
-from linewatch.boxes import corners
+from linewatch.boxes import Pixels, corners
 from linewatch.report.run_folder import claim
-from linewatch_lab.books import scene as books
-from linewatch_lab.render import hulls, rods
 from linewatch_lab.render.chance import Chance
+from linewatch_lab.render.scenes import SCENES
 from linewatch_lab.sample import Sample
 
-_SCENES = {
-    "hulls": (hulls.random_frame, hulls.CLASSES),
-    "rods": (rods.random_frame, rods.CLASSES),
-    "books": (books.random_frame, books.CLASSES),
-}
 _STREAM = 7  # keeps these frames apart from those that the shipped models were trained on
 
 
 def synthesise(scene: str, count: int, seed: int, out: Path, *, overwrite: bool) -> Path:
-    """Returns the path of `data.yaml`."""
-    render, names = _SCENES[scene]
+    """Every fifth scene is for validation. Returns the path of `data.yaml`."""
     claim(out, ("data.yaml", "images", "labels"), overwrite=overwrite)
-    (out / "data.yaml").write_text(
-        f"train: images/train\nval: images/val\nnames: [{', '.join(names)}]\n"
-    )
-    for index in track(range(count), "Rendering", transient=True):
-        sample = render(Chance(seed, index, _STREAM)).labelled()
-        split = "val" if index % 5 == 1 else "train"
-        write_sample(sample, out, f"{split}/{index:05}.jpg", oriented=True)
+    splits = ["val" if index % 5 == 1 else "train" for index in range(count)]
+    return write_scenes(scene, splits, seed, out)
+
+
+def write_scenes(
+    name: str, splits: Sequence[str], seed: int, out: Path, side_px: int | None = None
+) -> Path:
+    """One scene for each entry of `splits`. `data.yaml` comes last, and marks the set as whole."""
+    scene = SCENES[name]
+    for index, split in enumerate(track(splits, "Rendering", transient=True)):
+        frames = scene.frames(Chance(seed, index, _STREAM), side_px)
+        for number, sample in enumerate(frames):
+            stem = f"{index:05}" if len(frames) == 1 else f"{index:05}-{scene.classes[number]}"
+            write_sample(sample.labelled(), out, f"{split}/{stem}.jpg", oriented=scene.oriented)
+    folders = "".join(f"{split}: images/{split}\n" for split in dict.fromkeys(splits))
+    (out / "data.yaml").write_text(f"{folders}names: [{', '.join(scene.classes)}]\n")
     return out / "data.yaml"
+
+
+def write_picture(image: Pixels, path: Path) -> None:
+    """A grey or RGB picture, in the format of the path's suffix."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    options = [cv2.IMWRITE_JPEG_QUALITY, 92] if path.suffix == ".jpg" else []
+    ordered = image[..., ::-1] if image.ndim == 3 else image
+    path.write_bytes(cv2.imencode(path.suffix, ordered, options)[1].tobytes())
 
 
 def write_sample(sample: Sample, folder: Path, name: str, *, oriented: bool) -> None:
     """Write `images/NAME` and its YOLO label file."""
-    picture, labels = folder / "images" / name, (folder / "labels" / name).with_suffix(".txt")
-    for path in (picture, labels):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    image = sample.image[..., ::-1] if sample.image.ndim == 3 else sample.image
-    options = [cv2.IMWRITE_JPEG_QUALITY, 92] if picture.suffix == ".jpg" else []
-    picture.write_bytes(cv2.imencode(picture.suffix, image, options)[1].tobytes())
-    points = corners(sample.boxes) / image.shape[1::-1]
+    write_picture(sample.image, folder / "images" / name)
+    labels = (folder / "labels" / name).with_suffix(".txt")
+    labels.parent.mkdir(parents=True, exist_ok=True)
+    points = corners(sample.boxes) / sample.image.shape[1::-1]
     if not oriented:
         low, high = points.min(axis=1).clip(0, 1), points.max(axis=1).clip(0, 1)
         points = np.stack([(low + high) / 2, high - low], axis=1)

@@ -10,9 +10,9 @@ from linewatch.cli.options import Out, Overwrite
 def synth(
     out: Out,
     scene: Annotated[
-        Literal["hulls", "rods", "books"], typer.Option(help="What to render.")
+        Literal["hulls", "rods", "books", "materials"], typer.Option(help="What to render.")
     ] = "hulls",
-    count: Annotated[int, typer.Option(min=2, help="Frames. A fifth are for validation.")] = 20,
+    count: Annotated[int, typer.Option(min=2, help="Scenes; materials draws each 15 times. A fifth validate.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same frames.")] = 0,
     overwrite: Overwrite = False,
 ) -> None:
