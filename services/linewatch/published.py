@@ -48,8 +48,8 @@ class AlarmRecord(TypedDict):
     unit: str | None
     """Of `value` and `limit`: `px`, `mm`, `objects` or `frames`."""
     cause: str | None
-    """Why a frame is unreadable. For a camera: `silent`, `frozen`, `covered`, `defocused` or
-    `dropping`."""
+    """Why a frame is unreadable, or what a `class` alarm is about. For a camera: `silent`,
+    `frozen`, `covered`, `defocused`, `dropping` or `refused`."""
 
 
 @_described
@@ -100,7 +100,8 @@ class Result(Origin):
     verdict: Verdict
     counts: dict[str, int]
     limit_px: float | None
-    """The length past which an object of this frame is oversize."""
+    """The length past which an object of this frame is oversize. Under a calibration with
+    perspective, it is in the pixels of the frame's middle."""
     alarms: list[AlarmRecord]
     book: BookRecord | None
     """Null unless a book was read."""

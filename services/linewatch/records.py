@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ Verdict = Literal["pass", "fail", "unreadable"]
 FaultKind = Literal["missing", "duplicate", "swapped", "upside_down", "foreign"]
 AlarmKind = Literal["oversize", "unreadable", "count", "class", FaultKind]
 TriggerKind = Literal["rate", "signal", "hardware", "settle"]
-CameraFault = Literal["silent", "frozen", "covered", "defocused", "dropping"]
+CameraFault = Literal["silent", "frozen", "covered", "defocused", "dropping", "refused"]
 
 MAX_CAMERA_CHARACTERS = MAX_KEY_CHARACTERS = MAX_TAG_CHARACTERS = 200
 MAX_TAGS = 32
@@ -75,7 +75,8 @@ class Objects:
     """The objects of one frame, a row each.
 
     `boxes` holds cx, cy, length, width and angle. `classes` indexes `names`. An object is `cut`
-    when it runs over the frame's edge, so that its length is a lower bound.
+    when it runs over the frame's edge, so that its length is a lower bound. `rivals` has each
+    one's second most likely class, and `rival_share` the detector's belief in that, if it says.
     """
 
     names: tuple[str, ...]
@@ -83,6 +84,8 @@ class Objects:
     classes: Indices
     confidence: Floats
     cut: Mask
+    rivals: Indices | None = None
+    rival_share: Floats | None = None
 
     def __post_init__(self) -> None:
         shapes = [a.shape for a in (self.classes, self.confidence, self.cut)]
@@ -97,8 +100,17 @@ class Objects:
         return len(self.boxes)
 
     def __getitem__(self, rows: Mask | Indices) -> "Objects":
-        columns = self.boxes[rows], self.classes[rows], self.confidence[rows], self.cut[rows]
-        return Objects(self.names, *columns)
+        columns: dict[str, Any] = {
+            name: column[rows]
+            for name, column in vars(self).items()
+            if isinstance(column, np.ndarray)
+        }
+        return replace(self, **columns)
+
+    def with_rivals(self, class_shares: Floats) -> "Objects":
+        """`class_shares` has a row for each object, which adds up to 1."""
+        others = np.where(np.arange(len(self.names)) == self.classes[:, None], 0, class_shares)
+        return replace(self, rivals=others.argmax(axis=1), rival_share=others.max(axis=1))
 
     @property
     def length_px(self) -> Floats:
@@ -164,7 +176,10 @@ class Ladder:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """A judged frame. `lengths_px` are by the station's measure, and `limit_px` is their limit."""
+    """A judged frame. `lengths_px` are by the station's measure, and `limit_px` is their limit.
+
+    `mm_per_px` holds in the middle of the frame, and along each object it is `stretches` times that.
+    """
 
     frame: Frame
     station: str
@@ -176,6 +191,7 @@ class Inspection:
     mm_per_px: float | None
     alarms: tuple[Alarm, ...]
     ladder: Ladder | None = None
+    stretches: Floats | float = 1
 
     @classmethod
     def of(
@@ -183,9 +199,11 @@ class Inspection:
     ) -> "Inspection":
         """A finding's id need only tell it from the others of its kind in this frame."""
         alarms = (replace(f, id=digest(frame.id, station.version, f.kind, f.id)) for f in findings)
-        name, mm_per_px = station.settings.name, station.settings.measure.mm_per_px
-        origin = frame, name, station.version, station.model
-        return cls(*origin, objects, objects.length_px, None, mm_per_px, tuple(alarms))
+        measure = station.settings.measure
+        origin = frame, station.settings.name, station.version, station.model
+        lengths = objects.length_px, None, measure.central_mm_per_px
+        stretches = measure.stretches(objects.boxes)
+        return cls(*origin, objects, *lengths, tuple(alarms), stretches=stretches)
 
     @classmethod
     def unreadable(cls, frame: Frame, error: UnreadableError, station: "Station") -> "Inspection":
@@ -200,4 +218,4 @@ class Inspection:
 
     @property
     def lengths_mm(self) -> Floats | None:
-        return self.lengths_px * self.mm_per_px if self.mm_per_px else None
+        return self.lengths_px * self.stretches * self.mm_per_px if self.mm_per_px else None

@@ -72,15 +72,20 @@ class Parcel:
             np.frombuffer(packed.classes, "<i4").astype(np.intp),
             np.frombuffer(packed.confidence, "<f8"),
             np.frombuffer(packed.cut, bool),
+            np.frombuffer(packed.rivals, "<i4").astype(np.intp) if packed.rivals else None,
+            np.frombuffer(packed.rival_share, "<f8") if packed.rival_share else None,
         )
 
     def set_objects(self, objects: Objects) -> None:
+        rivals, share = objects.rivals, objects.rival_share
         self.work.objects.data = pb.Objects(
             names=objects.names,
             boxes=objects.boxes.astype("<f8").tobytes(),
             classes=objects.classes.astype("<i4").tobytes(),
             confidence=objects.confidence.astype("<f8").tobytes(),
             cut=objects.cut.tobytes(),
+            rivals=None if rivals is None else rivals.astype("<i4").tobytes(),
+            rival_share=None if share is None else share.astype("<f8").tobytes(),
         ).SerializeToString()
 
     def _read(self, blob: pb.Blob, what: str) -> bytes:

@@ -779,6 +779,8 @@ class Objects(_message.Message):
     CLASSES_FIELD_NUMBER: _builtins.int
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     CUT_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
+    RIVAL_SHARE_FIELD_NUMBER: _builtins.int
     boxes: _builtins.bytes
     """float64: cx, cy, length, width, angle."""
     classes: _builtins.bytes
@@ -787,6 +789,10 @@ class Objects(_message.Message):
     """float64."""
     cut: _builtins.bytes
     """One byte: whether the object runs over the frame's edge."""
+    rivals: _builtins.bytes
+    """int32: the second most likely class. Empty if the detector does not say."""
+    rival_share: _builtins.bytes
+    """float64: the detector's belief in that class."""
     @_builtins.property
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -797,10 +803,12 @@ class Objects(_message.Message):
         classes: _builtins.bytes = ...,
         confidence: _builtins.bytes = ...,
         cut: _builtins.bytes = ...,
+        rivals: _builtins.bytes = ...,
+        rival_share: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boxes", b"boxes", "classes", b"classes", "confidence", b"confidence", "cut", b"cut", "names", b"names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boxes", b"boxes", "classes", b"classes", "confidence", b"confidence", "cut", b"cut", "names", b"names", "rival_share", b"rival_share", "rivals", b"rivals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
