@@ -23,8 +23,8 @@ def path(program):
     if program == "promtool":  # conda-forge's Prometheus lacks it
         return shutil.which(program) or fetch._once(program, "apt", _unpack_promtool) / program
     if program == "buildah":
-        return fetch._conda(program, "buildah", "netavark") / "bin" / program
-    return fetch._conda("kubernetes", *_PACKAGES) / "bin" / program
+        return fetch.conda(program, "buildah", "netavark") / "bin" / program
+    return fetch.conda("kubernetes", *_PACKAGES) / "bin" / program
 
 
 def _unpack_promtool(folder):
