@@ -33,6 +33,7 @@ class Dataset:
     oriented: bool
     format: str = "YOLO"
     faults: tuple[Fault, ...] = ()
+    model_labelled: bool = False
 
     def load(self, item: Item, capture: Capture) -> Sample:
         """Decoded just as `inspect` decodes it."""

@@ -24,14 +24,16 @@ class Fault:
 
 
 @contextmanager
-def noting(faults: list[Fault], path: Path, line: int | None = None) -> Iterator[None]:
+def noting(
+    faults: list[Fault], path: Path, line: int | None = None, title: str = ""
+) -> Iterator[None]:
     """Turn a ValueError into a fault at this place, and go on."""
     try:
         yield
     except NoAreaError as error:
-        faults.append(Fault(path, line, f"{error}, so it is left out", broken=False))
+        faults.append(Fault(path, line, f"{title}{error}, so it is left out", broken=False))
     except (ValueError, OverflowError) as error:
-        faults.append(Fault(path, line, str(error)))
+        faults.append(Fault(path, line, f"{title}{error}"))
 
 
 def listed(things: Sequence[object], limit: int | None) -> list[str]:

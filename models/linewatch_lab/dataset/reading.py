@@ -1,12 +1,14 @@
 """Telling which format a data set is in, and reading it."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from linewatch.errors import LinewatchError
 from linewatch_lab.dataset import files as disk
-from linewatch_lab.dataset.contents import Contents, Dataset
+from linewatch_lab.dataset.coco import read_coco
+from linewatch_lab.dataset.contents import Contents, Dataset, Item
 from linewatch_lab.dataset.faults import Fault, listed
 from linewatch_lab.dataset.voc import read_voc
 from linewatch_lab.dataset.yolo import read_yolo
@@ -14,6 +16,9 @@ from linewatch_lab.dataset.yolo import read_yolo
 # With this share of plain boxes, a data set cannot teach direction: all its labels go upright.
 _UPRIGHT_FROM = 0.05
 _FAULTS_SHOWN = 20
+_YAML = (".yaml", ".yml")
+# A set that holds this file was labelled by a station, and nobody has checked it yet.
+MODEL_LABELLED = "model-labelled.json"
 
 
 def read_dataset(path: Path) -> Dataset:
@@ -32,12 +37,17 @@ def read_despite_faults(path: Path) -> Dataset:
     """All that can be read. The rest is in the data set's `faults`."""
     if not path.exists():
         raise LinewatchError(f"No such file or folder: {path}")
-    root, faults = path if path.is_dir() else path.parent, list[Fault]()
+    root, faults = _root(path), list[Fault]()
     try:
-        kind, (classes, splits) = _read(path, root, faults)
+        files = disk.files_in(root)
+        kind, (classes, parts) = _read(path, root, files, faults)
     except (ValueError, OSError) as error:
         raise LinewatchError(f"{path}: {error}.") from error
-    splits = {split: splits[split] for split in ("train", "val", "test") if splits.get(split)}
+    splits = {
+        split: [_each_label_once(item, faults) for item in parts[split]]
+        for split in ("train", "val", "test")
+        if parts.get(split)
+    }
     upright = [label.is_upright for items in splits.values() for i in items for label in i.labels]
     if not upright and not any(fault.broken for fault in faults):
         advice = (
@@ -45,17 +55,61 @@ def read_despite_faults(path: Path) -> Dataset:
             "for each 'images' folder, or a COCO JSON file, or Pascal VOC's XML files."
         )
         raise LinewatchError("\n".join([advice, *listed(faults, 3)]))
-    oriented = bool(upright and np.mean(upright) < _UPRIGHT_FROM)
-    name = root.resolve().name or "station"
-    return Dataset(name[:100], classes, splits, oriented, kind, tuple(faults))
+    return Dataset(
+        (root.resolve().name or "station")[:100],
+        classes,
+        splits,
+        oriented=bool(upright and np.mean(upright) < _UPRIGHT_FROM),
+        format=kind,
+        faults=tuple(dict.fromkeys(faults)),
+        model_labelled=any(file.name == MODEL_LABELLED for file in files),
+    )
 
 
-def _read(path: Path, root: Path, faults: list[Fault]) -> tuple[str, Contents]:
-    files = disk.files_in(root)
-    if path != root:
-        return "YOLO", read_yolo(root, files, path, faults)
-    if file := next((f for f in files if f.name == "data.yaml"), None):
+def _root(path: Path) -> Path:
+    folder = path if path.is_dir() else path.parent
+    apart = folder.resolve().name.lower() == "annotations"
+    return folder.resolve().parent if apart and path.suffix.lower() not in _YAML else folder
+
+
+def _read(path: Path, root: Path, files: list[Path], faults: list[Fault]) -> tuple[str, Contents]:
+    if path.is_file() and path.suffix.lower() == ".json":
+        return "COCO", read_coco(root, [path], files, faults)
+    if path.is_file() and path.suffix.lower() not in _YAML:
+        raise ValueError("give the data set's folder, its data.yaml, or its COCO JSON file")
+    if file := path if path.is_file() else _data_yaml(files):
         return "YOLO", read_yolo(file.parent, files, file, faults)
-    if disk.with_suffix(files, ".xml"):
-        return "Pascal VOC", read_voc(root, files, faults)
+    # Other JSON and XML files may lie about, so a format counts only if it gives something.
+    coco = read_coco(root, disk.with_suffix(files, ".json"), files, faults)
+    if coco[1] or faults:
+        return "COCO", coco
+    voc = read_voc(root, files, faults)
+    if voc[0] or faults:
+        return "Pascal VOC", voc
     return "YOLO", read_yolo(root, files, None, faults)
+
+
+def _data_yaml(files: list[Path]) -> Path | None:
+    """The outermost YAML file that has the usual name, or else names classes."""
+    found = disk.with_suffix(files, *_YAML)
+    usual = [file for file in found if file.stem.lower() in {"data", "dataset"}]
+    found = usual or [file for file in found if re.search(r"(?m)^names *:", _text(file))]
+    depth = min((len(file.parts) for file in found), default=0)
+    found = [file for file in found if len(file.parts) == depth]
+    found = [file for file in found if file.name == "data.yaml"] or found
+    if len(found) > 1:
+        raise ValueError(f"it holds both {found[0]} and {found[1]}. Name the one that you mean")
+    return found[0] if found else None
+
+
+def _text(file: Path) -> str:
+    return disk.read_bytes(file).replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def _each_label_once(item: Item, faults: list[Fault]) -> Item:
+    """No detector can find one object twice."""
+    labels = {(label.class_id, label.outline.tobytes()): label for label in item.labels}
+    if repeats := len(item.labels) - len(labels):
+        reason = f"labels that repeat another exactly are left out: {repeats}"
+        faults.append(Fault(item.path, None, reason, broken=False))
+    return Item(item.path, list(labels.values()))
