@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from linewatch.boxes import Floats
+from linewatch.measure.classes import class_alarms
 from linewatch.measure.lengths import lengths_px, limit_px
 from linewatch.records import Alarm, Frame, Inspection, Objects
 from linewatch.station import Station
@@ -17,12 +18,18 @@ def judge(frame: Frame, objects: Objects, station: Station) -> Inspection:
     settings = station.settings.measure
     if region := station.settings.preprocess.region:
         objects = objects.shifted(region.x_px, region.y_px)
+    listed = objects.confidence >= (
+        station.settings.detect.confidence if settings.doubt_in_force else 0
+    )
+    objects, faint = objects[listed], objects[~listed]
     lengths = lengths_px(objects, settings)
-    limit = limit_px(objects, lengths, settings)
+    # In perspective, only lengths at one scale can be compared.
+    levelled = lengths * settings.stretches(objects.boxes)
+    limit = limit_px(objects, levelled, settings)
     findings = [
-        *_oversize(objects, lengths, limit, settings),
+        *_oversize(objects, levelled, limit, settings),
         *_miscounts(objects, settings),
-        *_forbidden(objects, settings),
+        *class_alarms(objects, faint, settings),
     ]
     inspection = Inspection.of(frame, station, objects, findings)
     return replace(inspection, lengths_px=lengths, limit_px=limit)
@@ -35,7 +42,8 @@ def _oversize(
         return
     bulky = objects.among(rule.bulky_classes)
     over = bulky if limit is None else (bulky | objects.among(rule.classes)) & (lengths > limit)
-    unit, factor = ("mm", settings.mm_per_px) if settings.mm_per_px else ("px", 1)
+    mm_per_px = settings.central_mm_per_px
+    unit, factor = ("mm", mm_per_px) if mm_per_px else ("px", 1)
     shown_limit = None if limit is None else round(limit * factor, 2)
     for index in sorted(np.flatnonzero(over).tolist(), key=lambda index: -lengths[index]):
         label, length = objects.names[objects.classes[index]], float(lengths[index]) * factor
@@ -58,9 +66,3 @@ def _miscounts(objects: Objects, settings: Measure) -> Iterator[Alarm]:
             continue
         message = f"Count of {what} is {count}, {side} of {limit}"
         yield Alarm(str(number), "count", message, None, count, limit, "objects")
-
-
-def _forbidden(objects: Objects, settings: Measure) -> Iterator[Alarm]:
-    for index in np.flatnonzero(objects.among(settings.forbidden_classes)).tolist():
-        label = objects.names[objects.classes[index]]
-        yield Alarm(str(index), "class", f"Class '{label}' is not allowed", index)

@@ -20,7 +20,10 @@ def lengths_px(objects: Objects, settings: Measure) -> Floats:
 
 
 def limit_px(objects: Objects, lengths: Floats, settings: Measure) -> float | None:
-    """The lowest of the fence, the aspect limit and the limit in mm. None if none applies."""
+    """The lowest of the fence, the aspect limit and the limit in mm. None if none applies.
+
+    It and `lengths` are in the pixels of the frame's middle.
+    """
     rule = settings.oversize
     if not rule:
         return None
@@ -30,9 +33,11 @@ def limit_px(objects: Objects, lengths: Floats, settings: Measure) -> float | No
     if len(whole) and rule.fence != "none":
         limits.append(_fence(whole, rule))
     if fenced.any() and rule.max_aspect:
-        limits.append(rule.max_aspect * float(np.median(objects.width_px[fenced])))
-    if rule.max_length_mm and settings.mm_per_px:
-        limits.append(rule.max_length_mm / settings.mm_per_px)
+        turned = objects.boxes[fenced][:, [0, 1, 3, 2, 4]] + [0, 0, 0, 0, np.pi / 2]
+        widths = objects.width_px[fenced] * settings.stretches(turned)
+        limits.append(rule.max_aspect * float(np.median(widths)))
+    if rule.max_length_mm and (mm_per_px := settings.central_mm_per_px):
+        limits.append(rule.max_length_mm / mm_per_px)
     return min(limits, default=None)
 
 

@@ -56,22 +56,21 @@ def load_station(name_or_path: str | Path, mm_per_px: float | None = None) -> St
     keys = read_mapping(path)
     if mm_per_px is not None and isinstance(measure := keys.get("measure") or {}, dict):
         keys["measure"] = measure | {"mm_per_px": mm_per_px, "calibration": None}
-    return station_of(keys, path)
-
-
-def station_of(keys: dict[str, Any], path: Path) -> Station:
-    """The station that a file at `path` with these keys would be."""
-    try:
-        settings = Settings.model_validate(keys)
-    except ValidationError as error:
-        faults = "".join(f"\n  {_sentence(fault)}" for fault in error.errors())
-        raise LinewatchError(f"{path} is not a valid station:{faults}") from None
+    settings = settings_of(keys, path)
     tracer = settings.detect.tracer
     return Station(
         settings,
         _model(path, "model", settings.detect.model),
         _model(path, "tracer", tracer) if tracer else None,
     )
+
+
+def settings_of(keys: dict[str, Any], path: Path) -> Settings:
+    try:
+        return Settings.model_validate(keys)
+    except ValidationError as error:
+        faults = "".join(f"\n  {_sentence(fault)}" for fault in error.errors())
+        raise LinewatchError(f"{path} is not a valid station:{faults}") from None
 
 
 def _sentence(fault: ErrorDetails) -> str:
