@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 import typer
 
 from linewatch.cli.options import Out, Overwrite, StationOption
-from linewatch_lab.commands.options import DatasetArgument, need_lab
+from linewatch_lab.commands.options import DatasetArgument
 
 
-def evaluate(
+def evaluate(  # noqa: PLR0913, PLR0917
     dataset: DatasetArgument,
     station: StationOption,
     out: Out,
@@ -16,14 +16,17 @@ def evaluate(
         Literal["train", "val", "test"] | None,
         typer.Option(help="Default: val, else test, else train."),
     ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="A second station to compare with.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Score a station on a labelled data set, by the path that `inspect` runs."""
-    need_lab()
     from linewatch_lab.dataset import read_dataset
     from linewatch_lab.evaluation.report import evaluate_into
 
-    typer.echo(evaluate_into(out, read_dataset(dataset), station, split, overwrite=overwrite))
+    data = read_dataset(dataset)
+    typer.echo(evaluate_into(out, data, station, split, overwrite=overwrite, against=against))
 
 
 COMMANDS = [evaluate]

@@ -1,100 +1,69 @@
 """What `linewatch evaluate` writes."""
 
-import base64
 import json
 from pathlib import Path
+from typing import Any
 
-import cv2
-import numpy as np
 from jinja2 import ChoiceLoader, PackageLoader
-from rich.progress import track
 
-from linewatch.boxes import corners, scaled
 from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.inspector import Inspector
-from linewatch.pixels import resized
 from linewatch.report.page import templates
 from linewatch.report.run_folder import REPORT, claim
-from linewatch.station.settings import Capture
-from linewatch_lab.books.grading import book_figures
-from linewatch_lab.dataset import Dataset
-from linewatch_lab.evaluation.scoring import Scored, class_map, metrics, score
+from linewatch_lab.dataset import Dataset, survey
+from linewatch_lab.evaluation.gallery import COLOURS, gallery
+from linewatch_lab.evaluation.scoring import class_map
+from linewatch_lab.evaluation.trial import comparison, run_trial
 
 METRICS = "metrics.json"
-_WORST_SHOWN = 8
-_PICTURE_PX = 1400
-# Blue, green, red.
-_RIGHT, _INVENTED, _MISSED = (153, 211, 52), (48, 59, 255), (21, 204, 250)
 
 
-def evaluate_into(
-    out: Path, dataset: Dataset, station: str, split: str | None, *, overwrite: bool
+def evaluate_into(  # noqa: PLR0913
+    out: Path,
+    dataset: Dataset,
+    station: str,
+    split: str | None,
+    *,
+    overwrite: bool,
+    against: str | None = None,
 ) -> str:
     """Write the figures and the report, and return a summary."""
     split = split or next(name for name in ("val", "test", "train") if name in dataset.splits)
-    if split not in dataset.splits:
+    held_back = split == "val" and split not in dataset.splits  # by `train`, and so by us
+    if split not in dataset.splits and not held_back:
         raise LinewatchError(f"The data set has no '{split}' images.")
-    inspector = Inspector(station)
-    settings = inspector.station.settings
-    names, _ = class_map(settings.detect.classes, dataset.classes)
-    claim(out, (METRICS, REPORT), overwrite=overwrite)
-    items = track(dataset.splits[split], "Scoring", transient=True)
-    pictures = [score(inspector, dataset, item) for item in items]
-    confidence = settings.detect.confidence
-    figures = {
-        "format_version": 1,
-        "station": settings.name,
-        "station_version": inspector.station.version,
-        "dataset": source_name(dataset.name),
-        "split": split,
-        "boxes": "oriented" if dataset.oriented else "upright",
-        **metrics(pictures, names, confidence),
-    }
-    if settings.quality:
-        figures["book"] = book_figures(pictures, names, confidence)
-    (out / METRICS).write_text(json.dumps(figures, indent=2) + "\n")
-
-    def mistakes(picture: Scored) -> int:
-        right, found, labelled = picture.tally(confidence)
-        return found + labelled - 2 * right
-
-    worst = sorted(filter(mistakes, pictures), key=mistakes, reverse=True)[:_WORST_SHOWN]
+    inspectors = [Inspector(name) for name in (station, against) if name]
+    for inspector in inspectors:
+        class_map(inspector.station.settings.detect.classes, dataset.classes)
+    if not overwrite:  # refuse at once, but replace nothing until there is something to write
+        claim(out, (METRICS, REPORT), overwrite=False)
+    surveyed = survey(dataset, split=held_back)
+    first, *others = (run_trial(inspector, surveyed, split) for inspector in inspectors)
+    figures = first.figures
+    if others:
+        figures = figures | {"comparison": comparison(first, *others), "against": others[0].figures}
     loaders = [PackageLoader("linewatch_lab.evaluation"), PackageLoader("linewatch.report")]
-    templates.overlay(loader=ChoiceLoader(loaders)).get_template("evaluation.html").stream(
-        figures=figures,
-        worst=[
-            (
-                source_name(p.item.path),
-                p.unreadable,
-                p.tally(confidence),
-                _drawn(dataset, p, confidence),
-            )
-            for p in worst
-        ],
-    ).dump(str(out / REPORT), encoding="utf-8")
-    return (
+    template = templates.overlay(loader=ChoiceLoader(loaders)).get_template("evaluation.html")
+    page = template.render(figures=figures, gallery=gallery(dataset, first), colours=COLOURS)
+    claim(out, (METRICS, REPORT), overwrite=overwrite)
+    (out / METRICS).write_text(json.dumps(figures, indent=2) + "\n")
+    (out / REPORT).write_text(page, encoding="utf-8")
+    return "\n".join([*_summary(figures), f"Report: {source_name((out / REPORT).absolute())}"])
+
+
+def _summary(figures: dict[str, Any]) -> list[str]:
+    lines = [
         "{images} {split} images, {labelled:,} labelled objects, {found:,} found. "
         "Precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}, mAP50 {map50:.3f}, "
-        "count error {count_error:.1%}, {unreadable} unreadable.\n".format_map(figures)
-        + f"Report: {source_name((out / REPORT).absolute())}"
-    )
-
-
-def _drawn(dataset: Dataset, picture: Scored, confidence: float) -> str:
-    image = dataset.load(picture.item, Capture(colour=True)).image
-    factor = _PICTURE_PX / max(image.shape)
-    canvas = cv2.cvtColor(resized(image, factor), cv2.COLOR_RGB2BGR)
-    kept = picture.confidence >= confidence
-    found, partner = picture.found[kept], picture.partner[kept, 0]
-    missed = np.delete(picture.truth, partner[partner >= 0], axis=0)
-    layers = (
-        (found[partner >= 0], _RIGHT, 1),
-        (found[partner < 0], _INVENTED, 2),
-        (missed, _MISSED, 2),
-    )
-    for boxes, colour, thickness in layers:
-        points = corners(scaled(boxes, factor)).astype(np.int32)
-        cv2.polylines(canvas, list(points), True, colour, thickness, cv2.LINE_AA)
-    jpeg = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return base64.b64encode(jpeg.tobytes()).decode()
+        "count error {count_error:.1%}, {unreadable} unreadable.".format_map(figures)
+    ]
+    if verdicts := figures["verdicts"]:
+        counts = (
+            "Missed alarms: {missed_alarms} of {should_fail}. "
+            "False alarms: {false_alarms} of {should_pass}."
+        )
+        lines.append(counts.format_map(verdicts))
+    trust = figures["trust"]
+    lines += [trust["answer"], *(f"  {reason}" for reason in trust["faults"] + trust["doubts"])]
+    return [*lines, figures["comparison"]["answer"]] if "comparison" in figures else lines

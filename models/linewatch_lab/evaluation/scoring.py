@@ -186,11 +186,11 @@ def metrics(pictures: list[Scored], names: tuple[str, ...], confidence: float) -
     }
 
 
-def best_confidence(pictures: list[Scored]) -> float:
+def best_confidence(pictures: list[Scored], lowest: float = LOWEST_CONFIDENCE) -> float:
     """Of the thresholds whose F1 is within a point of the best, the one that counts most truly."""
     options = {
         threshold: rates(picture.tally(threshold) for picture in pictures)
-        for threshold in np.arange(LOWEST_CONFIDENCE, 0.91, 0.01).round(2).tolist()
+        for threshold in np.arange(lowest, 0.91, 0.01).round(2).tolist()
     }
     best = max(option["f1"] for option in options.values())
     return float(
