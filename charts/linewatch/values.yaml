@@ -119,7 +119,7 @@ retention:
   # How long results are kept.
   # @schema {"minimum": 1}
   resultDays: 7
-  # How long alarms, dead letters and their pictures are kept.
+  # How long alarms, incidents, dead letters and their pictures are kept.
   # @schema {"minimum": 1}
   evidenceDays: 90
 
@@ -166,6 +166,11 @@ capture:
     secret: ""
     # Also demand a client certificate that `ca.crt` has signed.
     mutual: false
+    # A Secret with such a certificate in `tls.crt` and `tls.key`, for the console and the bridge.
+    clientSecret: ""
+  # Capture services on PCs at the line, each as HOST:PORT, for the console and the bridge to call.
+  # @schema {"items": {"type": "string", "pattern": "^[A-Za-z0-9.-]+:[0-9]+$"}}
+  atTheLine: []
   service:
     # Any but `ClusterIP` needs TLS, and `networkPolicy.camerasFrom`.
     # @schema {"enum": ["ClusterIP", "NodePort", "LoadBalancer"]}
@@ -176,6 +181,87 @@ capture:
     # For a cloud's load balancer.
     # @schema {"$ref": "#/definitions/strings"}
     annotations: {}
+
+# Cameras by name, each in a pod of its own, with the keys of a cameras file. Also: `passwordSecret` is a Secret with the URL's `password`, `volume` is any volume source, to be read at `/mnt/camera`, and `resources` and `pod` override `cameraPods`.
+# @schema {"maxProperties": 256, "propertyNames": {"pattern": "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"}, "additionalProperties": {"$ref": "#/definitions/camera"}}
+cameras: {}
+
+cameraPods:
+  # Each camera's spool. Its volume is a quarter larger, plus 512Mi.
+  # @schema {"minimum": 1}
+  spoolMb: 2048
+  # Default: the cluster's.
+  storageClass: ""
+  # Requests and limits. Decoding a stream takes more, the more pixels and frames it has.
+  # @schema {"$ref": "#/definitions/resources"}
+  resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 1Gi}}
+  # Overrides `pods`.
+  # @schema {"$ref": "#/properties/pods"}
+  pod: {}
+
+console:
+  # Run the operator's console, which also publishes the incidents. It needs a volume.
+  enabled: false
+  # A Secret with its `password`, of 8 characters or more. Default: the chart makes one, and keeps it.
+  passwordSecret: ""
+  # At this size, the oldest history goes. The volume is a quarter larger, plus 512Mi.
+  # @schema {"minimum": 1}
+  historyMb: 2000
+  # Block storage, as SQLite is not safe on NFS. Default: the cluster's.
+  storageClass: ""
+  # Requests and limits.
+  # @schema {"$ref": "#/definitions/resources"}
+  resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+  # Overrides `pods`.
+  # @schema {"$ref": "#/properties/pods"}
+  pod: {}
+  # A Secret with `tls.crt` and `tls.key`, for HTTPS in the pod itself.
+  tlsSecret: ""
+  # Its `type`, `port` and `annotations`. Any type but `ClusterIP` needs `tlsSecret` and `networkPolicy.consoleFrom`.
+  # @schema {"$ref": "#/definitions/service"}
+  service: {type: ClusterIP, port: 8080, annotations: {}}
+  ingress:
+    # Make an Ingress with TLS for this host. Name its controller in `networkPolicy.consoleFrom`.
+    host: ""
+    # Default: the cluster's.
+    className: ""
+    # A Secret with the host's certificate. Default: the controller's own.
+    tlsSecret: ""
+    # Such as cert-manager's, or the controller's redirect from HTTP.
+    # @schema {"$ref": "#/definitions/strings"}
+    annotations: {}
+
+bridge:
+  # The PLC's gates, with the keys in `docs/plc.md`. With none, there is no bridge.
+  # @schema {"items": {"$ref": "#/definitions/gate"}}
+  gates: []
+  modbus:
+    # Serve Modbus TCP. It needs `networkPolicy.plcFrom`.
+    enabled: false
+    # Its `type`, `port` and `annotations`.
+    # @schema {"$ref": "#/definitions/service"}
+    service: {type: ClusterIP, port: 502, annotations: {}}
+  mqtt:
+    # Your broker, as HOST:PORT. It turns MQTT on.
+    # @schema {"pattern": "^([A-Za-z0-9.-]+:[0-9]+)?$"}
+    broker: ""
+    # The user on that broker.
+    username: ""
+    # A Secret with that user's `password`.
+    passwordSecret: ""
+    tls:
+      # Use TLS to the broker.
+      enabled: true
+      # A Secret with its authority in `ca.crt`. Default: the public authorities.
+      caSecret: ""
+      # A Secret with our client certificate in `tls.crt` and `tls.key`.
+      clientSecret: ""
+  # Requests and limits.
+  # @schema {"$ref": "#/definitions/resources"}
+  resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 512Mi}}
+  # Overrides `pods`.
+  # @schema {"$ref": "#/properties/pods"}
+  pod: {}
 
 # The stages, which all take the same keys. `replicas` is the fewest, and `maxReplicas` the most, where 0 means `kafka.partitions`. `workers` is the frames that a pod has in hand. `pod` overrides `pods`.
 # @schema {"propertyNames": {"enum": ["preprocess", "detect", "measure", "quality"]}, "additionalProperties": {"$ref": "#/definitions/stage"}}
@@ -310,9 +396,15 @@ serviceAccount:
 networkPolicy:
   # Allow only the connections that the services make. The lists below hold NetworkPolicy peers.
   enabled: true
-  # Who may call capture. Default: the pods of this namespace.
+  # Who may call capture and the cameras' pods. Default: the pods of this namespace.
   # @schema {"items": {"type": "object"}}
   camerasFrom: []
+  # Who may open the console. Default: the pods of this namespace.
+  # @schema {"items": {"type": "object"}}
+  consoleFrom: []
+  # Who may call the bridge by Modbus.
+  # @schema {"items": {"type": "object"}}
+  plcFrom: []
   # Who may read the metrics.
   # @schema {"items": {"type": "object"}}
   metricsFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
@@ -328,6 +420,15 @@ networkPolicy:
   # Where your own store is. Default: anywhere, on the port of `store.url`.
   # @schema {"items": {"type": "object"}}
   storeTo: []
+  # Where the cameras are. Default: anywhere, on the port of each one's URL.
+  # @schema {"items": {"type": "object"}}
+  camerasTo: []
+  # Where the PCs of `capture.atTheLine` are. Default: anywhere, on their ports.
+  # @schema {"items": {"type": "object"}}
+  capturesTo: []
+  # Where the MQTT broker is. Default: anywhere, on its port.
+  # @schema {"items": {"type": "object"}}
+  mqttTo: []
   # More egress rules, such as for brokers that advertise other ports.
   # @schema {"items": {"type": "object"}}
   extraEgress: []

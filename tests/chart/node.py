@@ -5,6 +5,7 @@ Each pod has an address of its own in 127.0.0.0/8, so its ports stay as they wer
 
 import random
 import re
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ from tests.stack.local import fetch, servers
 from tests.stack.local.processes import Process, http_get, listens, until
 
 # Left as they are, these would reach beyond the test.
-_UNKNOWN = r"[\w.-]+\.(?:svc|com)\b[:\d]*|(?<![\w./])/(?:etc|opt|var)/[\w./-]*"
+_UNKNOWN = r"[\w.-]+\.(?:svc|com)\b[:\d]*|(?<![\w./])/(?:etc|mnt|opt|var)/[\w./-]*"
 
 
 class Node:
@@ -72,6 +73,15 @@ class Node:
         grace_s = pod.spec["terminationGracePeriodSeconds"]
         return [self.processes[name, c["name"]].stop(grace_s) for c in pod.spec["containers"]]
 
+    def volume(self, name, volume):
+        return self.folder / "volumes" / name / volume
+
+    def wipe(self, name):
+        """As when a pod is deleted: only its claims' files are left."""
+        for volume in self.release.pods[name].spec["volumes"]:
+            if "persistentVolumeClaim" not in volume:
+                shutil.rmtree(self.volume(name, volume["name"]))
+
     def close(self):
         for process in reversed(self.processes.values()):
             # Triton leaves its shared memory behind unless it is let finish.
@@ -102,7 +112,7 @@ class Node:
         program, *arguments = container.get("command", []) + container.get("args", [])
         command, environment, paths = _from_image(program, self.folder)
         mounts = {
-            mount["mountPath"]: self.folder / "volumes" / pod.name / mount["name"]
+            mount["mountPath"]: self.volume(pod.name, mount["name"])
             for mount in container["volumeMounts"]
         }
         local = self.addresses | paths | mounts
@@ -118,6 +128,9 @@ class Node:
             for file, text in self._files(volumes[folder.name], localised):
                 (folder / file).write_text(text)
         variables = self.release.environment(container, self.secrets)
+        if pod.kind == "StatefulSet":  # so that `wipe` finds whatever it keeps off its volume
+            home = mounts["/tmp"]
+            command = ["env", f"--chdir={home}", f"HOME={home}", f"TMPDIR={home}", *command]
         probes = [probe for key, probe in container.items() if key.endswith("Probe")]
         process = Process(
             name,
@@ -133,7 +146,12 @@ class Node:
         if source := volume.get("configMap"):
             data = self.release.all("ConfigMap")[source["name"]]["data"]
             yield from ((file, localised(text)) for file, text in data.items())
-        if source := volume.get("persistentVolumeClaim"):
+        if source := volume.get("secret"):
+            secret = self.secrets[source["secretName"]]
+            for item in source.get("items") or [{"key": key, "path": key} for key in secret]:
+                text = secret[item["key"]]
+                yield item["path"], localised(text) if item["key"].endswith(".yaml") else text
+        if (source := volume.get("persistentVolumeClaim")) and not source.get("readOnly"):
             assert source["claimName"] in self.release.all("PersistentVolumeClaim")
         for source in volume.get("projected", {}).get("sources", ()):
             secret = self.secrets[source["secret"]["name"]]

@@ -6,11 +6,15 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from linewatch.bridge.bridge_file import GateSettings
+from linewatch.capture.camera_file import Camera
+
 CHART = Path(__file__).parents[2] / "charts" / "linewatch"
 _TYPES = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
 _HEAD = """# The linewatch chart
 
 Runs linewatch's five services on Kafka and S3, with the models on Triton, on KServe or on the CPU.
+It can add the cameras, the operator's console and the PLC bridge.
 It has not run in a real cluster or on a GPU. `docs/deploy.md` in the source has the steps, and what
 has been tested.
 
@@ -33,16 +37,48 @@ def _closed(**properties):
 
 
 _QUANTITIES = {"type": "object", "additionalProperties": {"type": ["string", "number"]}}
+_OVERRIDES = {
+    "resources": {"$ref": "#/definitions/resources"},
+    "pod": {"$ref": "#/properties/pods"},
+}
+
+
+def _keys_of(section, name, without=(), **more):
+    """The schema of a part of one of our own files, so that Helm refuses what a pod would."""
+    schema = section.model_json_schema(ref_template=f"#/definitions/{name}/$defs/{{model}}")
+    kept = {key: value for key, value in schema["properties"].items() if key not in without}
+    required = [key for key in schema["required"] if key != "name"]
+    return schema | {"properties": kept | more, "required": required}
+
+
 _DEFINITIONS = {
+    "camera": _keys_of(
+        Camera,
+        "camera",
+        without=("password_env", "password_file", "genicam"),
+        passwordSecret={"type": "string"},
+        volume={"type": "object", "minProperties": 1, "maxProperties": 1},
+        **_OVERRIDES,
+    ),
+    "gate": _keys_of(GateSettings, "gate"),
+    "service": _closed(
+        type={"enum": ["ClusterIP", "NodePort", "LoadBalancer"]},
+        port={"type": "integer", "minimum": 1, "maximum": 65535},
+        annotations={"$ref": "#/definitions/strings"},
+    ),
     "strings": {"type": "object", "additionalProperties": {"type": "string"}},
     "resources": _closed(requests=_QUANTITIES, limits=_QUANTITIES),
     "stage": _closed(
         replicas={"type": "integer", "minimum": 1},
         maxReplicas={"type": "integer", "minimum": 0},
         workers={"type": "integer", "minimum": 1},
-        resources={"$ref": "#/definitions/resources"},
-        pod={"$ref": "#/properties/pods"},
+        **_OVERRIDES,
     ),
+}
+# A trigger may be written as its kind alone.
+_camera = _DEFINITIONS["camera"]
+_camera["properties"]["trigger"] = {
+    "anyOf": [_camera["$defs"]["Trigger"]["properties"]["kind"], _camera["properties"]["trigger"]]
 }
 
 

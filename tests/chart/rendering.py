@@ -13,6 +13,7 @@ from tests.chart.reference import CHART
 EXAMPLES = {path.stem: path for path in sorted((CHART / "examples").glob("*.yaml"))}
 RELEASE, NAMESPACE = "line", "plant"
 COMPONENT = "app.kubernetes.io/component"
+POD_NAME = "statefulset.kubernetes.io/pod-name"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Pod:
 
     @property
     def labels(self):
-        return self.metadata["labels"]
+        first = {POD_NAME: f"{self.owner}-0"} if self.kind == "StatefulSet" else {}
+        return self.metadata["labels"] | first
 
     @property
     def name(self):
@@ -84,6 +86,12 @@ class Release:
             variables[variable["name"]] = value
         return variables
 
+    def own_file(self, pod):
+        """The text of a camera's or the bridge's settings file, or nothing."""
+        maps = {name: each["data"] for name, each in self.all("ConfigMap").items()}
+        files = (maps | self.secrets()).get(pod.owner, {})
+        return files.get("cameras.yaml") or files.get("bridge.yaml", "")
+
     def rules(self):
         return self.only("PrometheusRule")["spec"]
 
@@ -94,7 +102,7 @@ class Release:
 
     def _pod(self, resource):
         kind, name = resource["kind"], resource["metadata"]["name"]
-        if kind in {"Deployment", "Job", "Pod"}:
+        if kind in {"Deployment", "StatefulSet", "Job", "Pod"}:
             template = resource["spec"].get("template", resource)
             return Pod(kind, name, template["metadata"], template["spec"])
         if kind != "InferenceService":

@@ -23,7 +23,9 @@ def frames(values):
 
 
 def pods(detect):
-    others = dict.fromkeys(("capture", "inference", *STAGES), "1x30") | {"detect": detect}
+    others = dict.fromkeys(("capture", "console", "inference", *STAGES), "1x30") | {
+        "detect": detect
+    }
     return [series("up", v, app_kubernetes_io_component=name) for name, v in others.items()]
 
 
@@ -51,6 +53,20 @@ def outages(values):
     return [series("linewatch_outages_total", values, dependency="Kafka")]
 
 
+def fault(cause, values):
+    return [series("linewatch_camera_fault", values, camera="belt", cause=cause)]
+
+
+def spool(values, limit="100x30"):
+    pod = {"app_kubernetes_io_component": "camera-belt"}
+    sizes = {"linewatch_spool_bytes": values, "linewatch_spool_limit_bytes": limit}
+    return [series(name, each, **pod) for name, each in sizes.items()]
+
+
+def parts(reason, values):
+    return [series("linewatch_gate_parts_total", values, camera="belt", reason=reason)]
+
+
 # The labels and summary at minute 20, the histories that fire it, and those that do not.
 CASES = {
     "LinewatchNoFrames": (
@@ -58,6 +74,30 @@ CASES = {
         "No frame has arrived for 10 minutes.",
         [frames("0+60x5 300x25")],
         [frames("0+60x30"), frames("0+60x15 900x15")],
+    ),
+    "LinewatchCameraSilent": (
+        {"severity": "critical", "camera": "belt"},
+        "The camera belt sends no pictures.",
+        [fault("silent", "0x18 1x12"), fault("silent", "1x30")],
+        [fault("silent", "1x10 0x20"), fault("silent", "0x19 1 0x9"), fault("covered", "1x30")],
+    ),
+    "LinewatchCameraImpaired": (
+        {"severity": "critical", "camera": "belt", "cause": "frozen"},
+        "The camera belt is frozen.",
+        [fault("frozen", "0x18 1x12")],
+        [fault("frozen", "1x10 0x20"), fault("silent", "1x30")],
+    ),
+    "LinewatchSpoolFilling": (
+        {"severity": "warning", "app_kubernetes_io_component": "camera-belt"},
+        "The spool of camera-belt is over half full.",
+        [spool("0+3x30")],
+        [spool("0+2x30"), spool("0x30", limit="0x30")],
+    ),
+    "LinewatchPartsUnjudged": (
+        {"severity": "warning", "camera": "belt", "reason": "late"},
+        "Parts at belt are rejected unjudged, as late.",
+        [parts("late", "0x18 3x12")],
+        [parts("late", "0x18 1x12"), parts("late", "0 9x29"), parts("fail", "0+9x30")],
     ),
     "LinewatchServiceDown": (
         {"severity": "critical", "service": "detect"},

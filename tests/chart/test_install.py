@@ -61,14 +61,14 @@ def test_install_upgrade_roll_back_and_uninstall(cluster, example):
         ]
 
     def state():
-        items = live("deployments,secrets,jobs")
+        items = live("deployments,statefulsets,secrets,jobs")
         return {
             kind: {
                 i["metadata"]["name"]: i.get("data") or i["spec"]
                 for i in items
                 if i["kind"] == kind
             }
-            for kind in ("Deployment", "Secret", "Job")
+            for kind in ("Deployment", "StatefulSet", "Secret", "Job")
         }
 
     values = CHART, f"--values={EXAMPLES[example]}"
@@ -89,19 +89,22 @@ def test_install_upgrade_roll_back_and_uninstall(cluster, example):
     assert second["Secret"] == first["Secret"]
     assert not second["Job"].keys() & first["Job"].keys()
     for pod in release.pods.values():
-        if pod.kind == "Deployment":
-            rolled = second["Deployment"][pod.owner] != first["Deployment"][pod.owner]
+        if pod.kind in {"Deployment", "StatefulSet"}:
+            rolled = second[pod.kind][pod.owner] != first[pod.kind][pod.owner]
             assert rolled == (pod.name not in {"kafka", "store"})
 
     helm("rollback", "1")
     third = state()
-    assert (third["Secret"], third["Deployment"]) == (first["Secret"], first["Deployment"])
+    assert all(third[kind] == first[kind] for kind in ("Secret", "Deployment", "StatefulSet"))
     assert third["Job"].keys() == first["Job"].keys()
 
     helm("uninstall")
     kinds = {resource["kind"] for resource in release.resources}
-    left = {item["kind"] for item in live(",".join(kinds))}
-    assert left == kinds & {"Kafka", "KafkaNodePool", "KafkaTopic"}
+    left = live(",".join(kinds))
+    claims = {item["metadata"]["name"] for item in left if item["kind"] == "PersistentVolumeClaim"}
+    assert claims == {name for name in first["StatefulSet"] if not name.endswith("-bridge")}
+    others = {item["kind"] for item in left} - {"PersistentVolumeClaim"}
+    assert others == kinds & {"Kafka", "KafkaNodePool", "KafkaTopic"}
 
 
 def test_the_check_can_fail(cluster):

@@ -94,6 +94,34 @@ def test_a_services_pod_overrides_the_shared_one():
             "{stations: {custom: {hulls: {name: other, detect: {}}}}}",
             ["in both stations.shipped", "another name"],
         ),
+        (
+            "line",
+            "{cameras: {twin: {source: 'rtsp://admin@gatherer.example.com/live', station: a},"
+            " open: {source: 'rtsp://me:word@a.example.com', station: a},"
+            " usb: {source: 'usb:0', station: a}, bare: {source: 'watch:/mnt/camera', station: a},"
+            " a-key-that-is-far-too-long-for-a-pod: {source: 'http://b.example.com', station: a,"
+            " passwordSecret: b}, zed: {name: table, source: 'http://c.example.com', station: a}}}",
+            [
+                *("twin has the name or the source", "zed has the name", "open has a password"),
+                *("cameras.usb must be", "cameras.bare must be", "needs a user", "too long"),
+            ],
+        ),
+        (
+            "line",
+            "{networkPolicy: {consoleFrom: [], plcFrom: []}, console: {service: {type: NodePort}},"
+            " bridge: {gates: [{camera: typo}], mqtt: {username: '', tls: {caSecret: a}}},"
+            " capture: {tls: {secret: a, mutual: true}}}",
+            [
+                *("consoleFrom", "plcFrom", "console.tlsSecret", "camera typo", "mqtt.username"),
+                *("mqtt.tls.enabled is false", "capture.tls.clientSecret"),
+            ],
+        ),
+        ("strimzi", "{bridge: {modbus: {enabled: false}}}", ["or bridge.mqtt.broker"]),
+        (
+            "line",
+            "{cameras: {gatherer: {trigger: signl, staton: a}}, bridge: {gates: [{deadline: 1}]}}",
+            ["/trigger", "staton", "'deadline'"],
+        ),
         ("strimzi", "{fullnameOverride: inspection-of-north-hall}", ["would be too long"]),
         ("production", "{monitoring: {alerts: {disabled: [Typo]}}}", ["names Typo"]),
         (

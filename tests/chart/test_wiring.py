@@ -13,9 +13,10 @@ from tests.chart.rendering import EXAMPLES, NAMESPACE, render
 
 every_example = pytest.mark.parametrize("example", EXAMPLES)
 GUARDED = [example for example in EXAMPLES if example != "gitops"]
-_ADDRESS = re.compile(r"(?:(https?)://)?([a-z][\w.-]+\.(?:svc|com))(?::(\d+))?")
+_ADDRESS = re.compile(r"(?:(https?|rtsp)://(?:\w+@)?)?([a-z][\w.-]+\.(?:svc|com))(?::(\d+))?")
 # The settings that each command connects with.
-_USED = {"serve": "KAFKA S3_URL OTLP_URL INFERENCE", "model": "S3_URL OTLP_URL", "-c": "KAFKA"}
+_USED = {"serve": "KAFKA S3_URL OTLP_URL INFERENCE CAPTURES", "model": "S3_URL OTLP_URL"}
+_USED |= {"-c": "KAFKA", "bridge": "KAFKA"}
 
 
 def environment(release, container):
@@ -31,8 +32,9 @@ def calls(release, pod):
         command, variables = container["command"], environment(release, container)
         used = _USED.get(command[-1]) or _USED.get(command[1], "S3_URL")
         texts = [variables.get(f"LINEWATCH_{name}", "") for name in used.split()]
-        for scheme, host, port in _ADDRESS.findall(" ".join(texts + container.get("args", []))):
-            yield f"{host}:{port or {'http': 80, 'https': 443}[scheme]}"
+        texts += [release.own_file(pod), *container.get("args", [])]
+        for scheme, host, port in _ADDRESS.findall(" ".join(texts)):
+            yield f"{host}:{port or {'http': 80, 'https': 443, 'rtsp': 554}[scheme]}"
 
 
 @every_example

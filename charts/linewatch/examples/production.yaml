@@ -10,6 +10,7 @@ store:
 capture:
   tokenSecret: capture-token
   tls: {secret: capture-tls}
+console: {enabled: true}
 stages:
   preprocess: {replicas: 2}
   detect: {replicas: 2}

@@ -18,13 +18,23 @@ stations:
         mm_per_px: 0.2
         counts: [{max: 5}]
 capture:
-  tls: {secret: capture-tls, mutual: true}
+  tls: {secret: capture-tls, mutual: true, clientSecret: sender-tls}
 test: {clientSecret: sender-tls}
+cameras:
+  drop-box:
+    source: watch:/mnt/camera
+    station: hulls
+    volume: {persistentVolumeClaim: {claimName: smart-camera}}
+console: {enabled: true}
+bridge:
+  gates: [{camera: drop-box, deadline_ms: 2000}]
+  modbus: {enabled: true}
 autoscaling:
   mode: keda
   prometheusUrl: http://prometheus-operated.monitoring.svc:9090
 networkPolicy:
   plantFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: mes}}}]
+  plcFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: mes}}}]
   kedaFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: autoscaling}}}]
 monitoring:
   enabled: true

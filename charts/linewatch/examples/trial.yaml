@@ -3,6 +3,7 @@ kafka: {mode: trial, partitions: 4}
 store: {mode: trial}
 inference: cpu
 autoscaling: {mode: none}
+console: {enabled: true}
 stages:
   detect:
     workers: 2

@@ -30,10 +30,37 @@ capture:
   resources: {requests: {cpu: "1"}}
   pod: {priorityClassName: line-critical}
   tls: {secret: capture-tls}
+  atTheLine: [line-pc.example.com:50051]
   service:
     type: LoadBalancer
     port: 443
     annotations: {service.beta.kubernetes.io/aws-load-balancer-scheme: internal}
+cameras:
+  belt:
+    source: https://belt.example.com/stream
+    station: rods
+    resources: {requests: {cpu: "1"}}
+cameraPods:
+  spoolMb: 20000
+  storageClass: fast
+  resources: {limits: {memory: 2Gi}}
+  pod: {priorityClassName: line-critical}
+console:
+  enabled: true
+  passwordSecret: console-password
+  historyMb: 40000
+  storageClass: fast
+  resources: {limits: {memory: 2Gi}}
+  pod: {labels: {tier: front}}
+  tlsSecret: console-tls
+  service: {type: LoadBalancer, port: 443}
+bridge:
+  gates: [{camera: on-the-line-pc, deadline_ms: 250, window_ms: 60}]
+  mqtt:
+    broker: mqtt.example.com:8883
+    tls: {caSecret: mqtt-ca, clientSecret: mqtt-client}
+  resources: {requests: {cpu: 500m}}
+  pod: {priorityClassName: line-critical}
 stages:
   detect: {replicas: 4, maxReplicas: 24, workers: 8, pod: {labels: {tier: hot}}}
 triton:
@@ -73,6 +100,10 @@ networkPolicy:
   metricsFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: observability}}}]
   kafkaTo: [{ipBlock: {cidr: 198.51.100.0/24}}]
   storeTo: [{ipBlock: {cidr: 203.0.113.0/24}}]
+  consoleFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]
+  camerasTo: [{ipBlock: {cidr: 203.0.113.0/24}}]
+  capturesTo: [{ipBlock: {cidr: 203.0.113.0/24}}]
+  mqttTo: [{ipBlock: {cidr: 203.0.113.0/24}}]
   extraEgress: [{ports: [{port: 9095, endPort: 9099, protocol: TCP}]}]
 monitoring:
   enabled: true

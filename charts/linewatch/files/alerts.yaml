@@ -8,6 +8,34 @@ LinewatchNoFrames:
   severity: critical
   summary: No frame has arrived for {{ int $limits.silentMinutes }} minutes.
 
+LinewatchCameraSilent:
+  expr: max by (camera) (linewatch_camera_fault{ {{- $s }},cause="silent"}) == 1
+  for: 30s
+  severity: critical
+  summary: The camera <camera> sends no pictures.
+
+LinewatchCameraImpaired:
+  expr: max by (camera, cause) (linewatch_camera_fault{ {{- $s }},cause!="silent"}) == 1
+  for: 30s
+  severity: critical
+  summary: The camera <camera> is <cause>.
+
+LinewatchSpoolFilling:
+  expr: >-
+    max by (app_kubernetes_io_component)
+    (linewatch_spool_bytes{ {{- $s -}} } / (linewatch_spool_limit_bytes{ {{- $s -}} } > 0)) > 0.5
+  for: 0m
+  severity: warning
+  summary: The spool of <app_kubernetes_io_component> is over half full.
+
+LinewatchPartsUnjudged:
+  expr: >-
+    sum by (camera, reason)
+    (increase(linewatch_gate_parts_total{ {{- $s }},reason!~"pass|fail|unreadable"}[5m])) > 2.5
+  for: 0m
+  severity: warning
+  summary: Parts at <camera> are rejected unjudged, as <reason>.
+
 # A stage that is down reports no lag, so no other alert would notice.
 LinewatchServiceDown:
   expr: >-

@@ -36,6 +36,18 @@
   expr: sum by (code) (rate(linewatch_refusals_total{ {{- $s -}} }[$__rate_interval]))
   legend: <code>
   unit: short
+- title: Frames a second, by camera
+  expr: sum by (camera) (rate(linewatch_camera_frames_total{ {{- $s -}} }[$__rate_interval]))
+  legend: <camera>
+  unit: short
+- title: Spooled
+  expr: sum by (app_kubernetes_io_component) (linewatch_spool_bytes{ {{- $s -}} })
+  legend: <app_kubernetes_io_component>
+  unit: bytes
+- title: Verdicts a second to the PLC
+  expr: sum by (camera, reason) (rate(linewatch_gate_parts_total{ {{- $s -}} }[$__rate_interval]))
+  legend: <camera> <reason>
+  unit: short
 - title: Pods that answer
   expr: sum by (app_kubernetes_io_component) (up{ {{- $s -}} })
   legend: <app_kubernetes_io_component>

@@ -36,13 +36,17 @@ tls: false
 {{ .Values.capture.tokenSecret | default (include "linewatch.name" (list . "token")) }}
 {{- end }}
 
+{{- define "linewatch.consoleSecret" -}}
+{{ .Values.console.passwordSecret | default (include "linewatch.name" (list . "console")) }}
+{{- end }}
+
 {{/* Takes (list $ WORKLOAD). LINEWATCH_NAME_FILE is the key of a Secret, for each NAME here. */}}
 {{- define "linewatch.credentials" -}}
 {{- $ := first . -}}
 {{- $w := last . -}}
 {{- $v := $.Values -}}
 {{- if has "kafka" $w.calls }}
-{{- with (include "linewatch.kafkaAccess" (list $ $w.name) | fromYaml).credentials }}
+{{- with (include "linewatch.kafkaAccess" (list $ $w.role) | fromYaml).credentials }}
 {{ toYaml . }}
 {{- end }}
 {{- end }}
@@ -59,11 +63,18 @@ S3_CA: [{{ quote . }}, ca.crt]
 {{- $secret := $v.kserve.tokenSecret | default (include "linewatch.name" (list $ "inference-token")) }}
 {{ ternary "INFERENCE_TOKEN" "TOKEN" (eq $w.name "detect") }}: [{{ quote $secret }}, token]
 {{- end }}
-{{- if has $w.name (list "capture" "test") }}
+{{- if eq $w.name "console" }}
+CONSOLE_PASSWORD: [{{ include "linewatch.consoleSecret" $ | quote }}, password]
+{{- with $v.console.tlsSecret }}
+CONSOLE_CERT: [{{ quote . }}, tls.crt]
+CONSOLE_KEY: [{{ quote . }}, tls.key]
+{{- end }}
+{{- end }}
+{{- if has $w.role (list "capture" "test" "console" "bridge") }}
 {{- $tls := $v.capture.tls }}
-{{- $serving := eq $w.name "capture" }}
+{{- $serving := eq $w.role "capture" }}
 TOKEN: [{{ include "linewatch.tokenSecret" $ | quote }}, token]
-{{- with ternary $tls.secret $v.test.clientSecret $serving }}
+{{- with ternary $tls.secret (ternary $v.test.clientSecret $tls.clientSecret (eq $w.name "test")) $serving }}
 TLS_CERT: [{{ quote . }}, tls.crt]
 TLS_KEY: [{{ quote . }}, tls.key]
 {{- end }}

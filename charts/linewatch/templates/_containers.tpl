@@ -13,10 +13,19 @@
 {{- $_ := set $env "INFERENCE" (printf "%s:%v" (include "linewatch.host" (list $ "inference")) $port) -}}
 {{- end -}}
 containers:
-  - name: {{ ternary "kserve-container" $w.name $kserve }}
-    command: [linewatch, serve, {{ ternary "model" $w.name $kserve }}]
+  - name: {{ ternary "kserve-container" $w.role $kserve }}
+    command: [linewatch, serve, {{ ternary "model" $w.role $kserve }}]
     {{- include "linewatch.listening" (list $w "httpGet: {path: /livez, port: metrics}" "httpGet: {path: /readyz, port: metrics}") | nindent 4 }}
     {{- include "linewatch.ours" (list $ (merge (dict "env" $env) $w)) | nindent 4 }}
+{{ include "linewatch.volumes" . }}
+{{- end }}
+
+{{- define "linewatch.containers.bridge" -}}
+containers:
+  - name: bridge
+    command: [linewatch, bridge, /etc/linewatch/bridge/bridge.yaml]
+    {{- include "linewatch.listening" (list (last .) "httpGet: {path: /livez, port: metrics}" "httpGet: {path: /readyz, port: metrics}") | nindent 4 }}
+    {{- include "linewatch.ours" . | nindent 4 }}
 {{ include "linewatch.volumes" . }}
 {{- end }}
 

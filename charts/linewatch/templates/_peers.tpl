@@ -4,14 +4,20 @@
 {{- $callee := last . -}}
 {{- $policy := $.Values.networkPolicy -}}
 {{- $peers := list -}}
-{{- range $name, $w := include "linewatch.workloads" $ | fromYaml -}}
+{{- include "linewatch.remember" $ -}}
+{{- range $name, $w := $.workloads -}}
 {{- if has $callee $w.calls -}}
 {{- $labels := include "linewatch.selector" (list $ $name) | fromYaml -}}
 {{- $peers = append $peers (dict "podSelector" (dict "matchLabels" $labels)) -}}
 {{- end -}}
 {{- end -}}
-{{- if eq $callee "capture" -}}
-{{- $peers = concat $peers ($policy.camerasFrom | default (list (dict "podSelector" dict))) -}}
+{{- $neighbours := list (dict "podSelector" dict) -}}
+{{- if or (eq $callee "capture") (hasPrefix "camera-" $callee) -}}
+{{- $peers = concat $peers ($policy.camerasFrom | default $neighbours) -}}
+{{- else if eq $callee "console" -}}
+{{- $peers = $policy.consoleFrom | default $neighbours -}}
+{{- else if eq $callee "bridge" -}}
+{{- $peers = $policy.plcFrom -}}
 {{- else if eq $callee "kafka" -}}
 {{- $peers = concat $peers $policy.plantFrom (ternary $policy.kedaFrom list (eq $.Values.autoscaling.mode "keda")) -}}
 {{- end -}}
@@ -20,15 +26,17 @@
 
 {{/* The port of a URL or of HOST:PORT. */}}
 {{- define "linewatch.port" -}}
-{{ regexFind ":[0-9]+/?$" . | trimAll ":/" | default (ternary "443" "80" (hasPrefix "https:" .)) }}
+{{ regexFind ":[0-9]+/?$" . | trimAll ":/" | default (get (dict "http" "80" "https" "443" "rtsp" "554" "rtsps" "322") (regexFind "^[a-z]+" .)) }}
 {{- end }}
 
-{{/* The egress rules for one of a workload's `calls`. */}}
+{{/* The egress rules for one of a workload's `calls`. Takes (list $ WORKLOAD CALLEE). */}}
 {{- define "linewatch.egress" -}}
 {{- $ := first . -}}
 {{- $callee := last . -}}
 {{- $v := $.Values -}}
-{{- with get (include "linewatch.workloads" $ | fromYaml) $callee -}}
+{{- $outside := (index . 1).addresses | default dict -}}
+{{- include "linewatch.remember" $ -}}
+{{- with get $.workloads $callee -}}
 - to:
     - podSelector:
         matchLabels: {{- include "linewatch.selector" (list $ $callee) | nindent 10 }}
@@ -40,7 +48,7 @@
         matchLabels: {strimzi.io/cluster: {{ include "linewatch.name" (list $ "kafka") }}}
   ports: [{port: {{ include "linewatch.port" (include "linewatch.brokers" $) }}, protocol: TCP}]
 {{- else -}}
-{{- $addresses := get (dict "kafka" $v.kafka.brokers "store" (list $v.store.url) "collector" (list $v.settings.otlpUrl)) $callee -}}
+{{- $addresses := get (merge (dict "kafka" $v.kafka.brokers "store" (list $v.store.url) "collector" (list $v.settings.otlpUrl)) $outside) $callee | default list -}}
 {{- $ports := list -}}
 {{- range compact $addresses }}{{ $ports = append $ports (dict "port" (include "linewatch.port" . | int) "protocol" "TCP") }}{{ end -}}
 {{- if $ports -}}

@@ -7,6 +7,7 @@
 {{- if $w.ports.metrics }}{{ $_ := set $labels "linewatch/metrics" "true" }}{{ end -}}
 {{- $annotations := deepCopy $w.pod.annotations -}}
 {{- if $w.calls }}{{ $_ := set $annotations "checksum/settings" (include "linewatch.settings" $ | sha256sum) }}{{ end -}}
+{{- with $w.file }}{{ $_ := set $annotations "checksum/file" (sha256sum .) }}{{ end -}}
 {{- dict "labels" (merge $labels $w.pod.labels) "annotations" $annotations | toYaml -}}
 {{- end }}
 
@@ -26,6 +27,9 @@ securityContext:
   runAsUser: {{ . }}
   runAsGroup: {{ . }}
   fsGroup: {{ . }}
+  {{- if eq $w.kind "StatefulSet" }}
+  fsGroupChangePolicy: OnRootMismatch
+  {{- end }}
   {{- end }}
 {{- with $.Values.image.pullSecrets }}
 imagePullSecrets:
@@ -94,7 +98,7 @@ lifecycle:
 {{- $w := last . -}}
 {{- $env := $w.env | default dict -}}
 {{- if has "kafka" $w.calls -}}
-{{- $kafka := include "linewatch.kafkaAccess" (list $ $w.name) | fromYaml -}}
+{{- $kafka := include "linewatch.kafkaAccess" (list $ $w.role) | fromYaml -}}
 {{- $env = merge (dict "KAFKA_TLS" (toString $kafka.tls)) $env -}}
 {{- with $kafka.username }}{{ $env = merge (dict "KAFKA_USERNAME" . "KAFKA_MECHANISM" $kafka.mechanism) $env }}{{ end -}}
 {{- end -}}
@@ -117,6 +121,12 @@ volumeMounts:
   {{- if $credentials }}
   - {name: credentials, mountPath: /etc/linewatch/credentials, readOnly: true}
   {{- end }}
+  {{- if $w.storage }}
+  - {name: data, mountPath: /var/lib/linewatch}
+  {{- end }}
+  {{- range $name, $mount := $w.mounts }}
+  - {name: {{ $name }}, mountPath: {{ $mount.path }}, readOnly: true}
+  {{- end }}
 {{- end }}
 
 {{/* It ends inside `volumes`. */}}
@@ -134,6 +144,9 @@ volumes:
             name: {{ first $from | quote }}
             items: [{key: {{ last $from }}, path: {{ lower $name }}}]
         {{- end }}
+  {{- end }}
+  {{- range $name, $mount := (last .).mounts }}
+  - {{ merge (dict "name" $name) $mount.from | toJson }}
   {{- end }}
   {{- if (last .).storage }}
   - name: data

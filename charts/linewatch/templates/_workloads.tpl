@@ -3,7 +3,13 @@ Everything that runs, by name. The Deployments, Services, scalers and policies a
   kind        what makes its pods
   containers  the template of its containers and volumes, in _containers.tpl
   ports       what it listens on, beyond its own loopback
-  calls       what it connects to
+  calls       what it connects to: another workload, or something outside
+  addresses   where those outside are, unless they are Kafka, the store or the collector
+  role        the service that it runs, and whose rights it has. Default: its name
+  service     the type, port and annotations of its Service
+  storage     the size of its volume
+  mounts      other volumes, which it only reads
+  file        the text of its own settings file
 */}}
 {{- define "linewatch.workloads" -}}
 {{- $v := .Values -}}
@@ -13,7 +19,8 @@ capture:
   containers: service
   ports: {grpc: 50051, metrics: 9464}
   calls: [kafka, store, collector]
-  {{- pick $v.capture "replicas" "resources" "pod" | toYaml | nindent 2 }}
+  {{- pick $v.capture "replicas" "resources" "pod" "service" | toYaml | nindent 2 }}
+{{ include "linewatch.lineWorkloads" . }}
 {{- range $name, $stage := $v.stages }}
 {{ $name }}:
   kind: Deployment
@@ -51,6 +58,7 @@ kafka:
   ports: {kafka: 9092}
   calls: []
   replicas: 1
+  storageClass: {{ quote $v.trial.storageClass }}
   {{- toYaml $v.trial.kafka | nindent 2 }}
 {{- end }}
 {{- if eq $v.store.mode "trial" }}
@@ -60,6 +68,7 @@ store:
   ports: {s3: 9000}
   calls: []
   replicas: 1
+  storageClass: {{ quote $v.trial.storageClass }}
   {{- toYaml $v.trial.minio | nindent 2 }}
 {{- end }}
 {{- $brief := "{requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 512Mi}}" }}
@@ -71,10 +80,15 @@ test: {kind: Pod, containers: test, ports: {}, calls: [kafka, capture], resource
 {{- end }}
 {{- end }}
 
-{{/* One workload, with its `name`, and its `pod` laid over `pods`. */}}
+{{/* Puts them in `$.workloads`. To list them anew for each camera would take minutes. */}}
+{{- define "linewatch.remember" -}}
+{{- if not .workloads }}{{ $_ := set . "workloads" (include "linewatch.workloads" . | fromYaml) }}{{ end -}}
+{{- end }}
+
+{{/* One workload, with its `name` and `role`, and its `pod` laid over `pods`. */}}
 {{- define "linewatch.workload" -}}
 {{- $ := first . -}}
-{{- $w := get (include "linewatch.workloads" $ | fromYaml) (last .) -}}
-{{- $_ := set $w "name" (last .) -}}
+{{- include "linewatch.remember" $ -}}
+{{- $w := merge (deepCopy (get $.workloads (last .))) (dict "name" (last .) "role" (last .)) -}}
 {{- set $w "pod" (mergeOverwrite (deepCopy $.Values.pods) ($w.pod | default dict)) | toYaml -}}
 {{- end }}

@@ -20,7 +20,7 @@ spec:
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     {{- range $w.calls }}
-    {{- with include "linewatch.egress" (list $ .) }}{{ nindent 4 . }}{{ end }}
+    {{- with include "linewatch.egress" (list $ $w .) }}{{ nindent 4 . }}{{ end }}
     {{- end }}
     {{- with and $w.calls $.Values.networkPolicy.extraEgress }}
     {{- toYaml . | nindent 4 }}

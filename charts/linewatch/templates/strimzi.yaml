@@ -59,7 +59,7 @@ spec:
             matchLabels: {strimzi.io/name: {{ $cluster }}-kafka}
         {{- end }}
 
-{{- $days := dict "results" $v.retention.resultDays "alarms" $v.retention.evidenceDays "dead-letters" $v.retention.evidenceDays }}
+{{- $days := dict "results" $v.retention.resultDays "alarms" $v.retention.evidenceDays "incidents" $v.retention.evidenceDays "dead-letters" $v.retention.evidenceDays }}
 {{- range $stage, $_ := $v.stages }}{{ $_ := set $days $stage $v.retention.frameDays }}{{ end }}
 {{- range $topic, $count := $days }}
 ---
@@ -80,15 +80,18 @@ spec:
 {{- /*
 Any stage may give up on a frame, which takes a dead letter, an alarm and a result.
 `linewatch doctor` is run in capture's and detect's pods, and `alarms` and `replay` in capture's.
+The cameras' pods are capture's user.
 */}}
 {{- $ends := list "results" "alarms" "dead-letters" }}
 {{- $users := dict
-  "capture" (dict "reads" $ends "writes" (list "preprocess") "group" "replay" "watches" true)
+  "capture" (dict "reads" $ends "writes" (list "preprocess" "alarms") "group" "replay" "watches" true)
   "preprocess" (dict "reads" (list "preprocess") "writes" (concat $ends (list "detect" "measure" "quality")) "group" "preprocess")
   "detect" (dict "reads" (list "detect") "writes" (concat $ends (list "measure" "quality")) "group" "detect" "watches" true)
   "measure" (dict "reads" (list "measure") "writes" $ends "group" "measure")
   "quality" (dict "reads" (list "quality") "writes" $ends "group" "quality")
-  "plant" (dict "reads" (list "results" "alarms")) }}
+  "plant" (dict "reads" (list "results" "alarms" "incidents")) }}
+{{- if ($v.console).enabled }}{{ $_ := set $users "console" (dict "reads" (list "results" "alarms") "writes" (list "incidents")) }}{{ end }}
+{{- if ($v.bridge).gates }}{{ $_ := set $users "bridge" (dict "reads" (list "results")) }}{{ end }}
 {{- if eq $v.autoscaling.mode "keda" }}{{ $_ := set $users "keda" (dict "watches" true) }}{{ end }}
 {{- range $name, $user := $users }}
 ---

@@ -1,18 +1,3 @@
-{{- range $name, $w := include "linewatch.workloads" . | fromYaml }}
-{{- with $w.storage }}
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {{- include "linewatch.metadata" (list $ $name) | nindent 2 }}
-spec:
-  accessModes: [ReadWriteOnce]
-  {{- with $.Values.trial.storageClass }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests: {storage: {{ quote . }}}
-{{- end }}
-{{- end }}
 {{- if eq .Values.kafka.mode "trial" }}
 ---
 apiVersion: v1

@@ -53,6 +53,52 @@
 {{- $_ := set $faults (printf "The station %s is in both stations.shipped and stations.custom." $name) (has $name $v.stations.shipped) }}
 {{- $_ = set $faults (printf "stations.custom.%s has another name inside. Its key is its name." $name) (ne $name (toString ($station.name | default $name))) }}
 {{- end }}
+{{- $callers := or ($v.console).enabled ($v.bridge).gates }}
+{{- $_ := set $faults "Set both capture.tls.mutual and capture.tls.clientSecret, or neither: the console and the bridge call capture."
+  (and $callers (eq $v.capture.tls.mutual (empty $v.capture.tls.clientSecret))) }}
+{{- $names := list }}
+{{- $sources := list }}
+{{- range $key, $camera := $v.cameras }}
+{{- $name := $camera.name | default $key }}
+{{- $source := pick $camera "source" "volume" | toJson }}
+{{- $stream := regexMatch "^(?i)(rtsp|http)s?://" $camera.source }}
+{{- $_ := merge $faults (dict
+  (printf "cameras.%s has the name or the source of another camera, and each must have one owner." $key)
+    (or (has $name $names) (has $source $sources))
+  (printf "cameras.%s has a password in its source. Write only the user there, and set passwordSecret." $key)
+    (regexMatch "^[A-Za-z]+://[^/:@]*:.*@" $camera.source)
+  (printf "cameras.%s has a passwordSecret, so its source needs a user, as in rtsp://admin@HOST/." $key)
+    (and $camera.passwordSecret (not (regexMatch "^[A-Za-z]+://[^/]+@" $camera.source)))
+  (printf "The source of cameras.%s must be a URL, or be under /mnt/camera with a volume. For USB and GenICam, run capture on a PC at the line." $key)
+    (not (or $stream (and $camera.volume (regexMatch "^(watch:)?/mnt/camera(/|$)" $camera.source))))
+  (printf "The pod's name for cameras.%s would be too long. Shorten that key, or set a fullnameOverride." $key)
+    (gt (len (include "linewatch.name" (list $ (printf "camera-%s" $key)))) 52)) }}
+{{- $names = append $names $name }}
+{{- $sources = append $sources $source }}
+{{- end }}
+{{- with $console := and ($v.console).enabled $v.console }}
+{{- $exposed := ne $console.service.type "ClusterIP" }}
+{{- $_ := merge $faults (dict
+  "Outside the cluster, the console's password would travel in the clear. Set console.tlsSecret, or use console.ingress."
+    (and $exposed (not $console.tlsSecret))
+  "The console is exposed, but no browser or ingress controller could reach it. Set networkPolicy.consoleFrom."
+    (and (or $exposed $console.ingress.host) $v.networkPolicy.enabled (not $v.networkPolicy.consoleFrom))) }}
+{{- end }}
+{{- with $bridge := and ($v.bridge).gates $v.bridge }}
+{{- $_ := merge $faults (dict
+  "bridge.gates needs bridge.modbus.enabled or bridge.mqtt.broker."
+    (not (or $bridge.modbus.enabled $bridge.mqtt.broker))
+  "Modbus has no login, so say who may call it in networkPolicy.plcFrom."
+    (and $bridge.modbus.enabled $v.networkPolicy.enabled (not $v.networkPolicy.plcFrom))
+  "bridge.mqtt.passwordSecret needs bridge.mqtt.username."
+    (and $bridge.mqtt.passwordSecret (not $bridge.mqtt.username))
+  "bridge.mqtt.tls names a Secret, but bridge.mqtt.tls.enabled is false."
+    (and (not $bridge.mqtt.tls.enabled) (or $bridge.mqtt.tls.caSecret $bridge.mqtt.tls.clientSecret))) }}
+{{- range $bridge.gates }}
+{{- $_ := set $faults (printf "bridge.gates names the camera %s, which is not in cameras, and capture.atTheLine is empty." .camera)
+  (not (or $v.capture.atTheLine (has .camera $names))) }}
+{{- end }}
+{{- end }}
 {{- $found := list }}
 {{- range $sentence, $holds := $faults }}{{ if $holds }}{{ $found = append $found $sentence }}{{ end }}{{ end }}
 {{- with $found }}{{ fail (printf "\n%s" (join "\n" .)) }}{{ end }}
