@@ -55,7 +55,7 @@ model-%: .venv/.development
 
 schemas: .venv/.runtime
 	mkdir -p docs/schemas
-	for name in station result alarm; do $(BIN)/linewatch schema $$name > docs/schemas/$$name.json; done
+	for name in station result alarm incident cameras; do $(BIN)/linewatch schema $$name > docs/schemas/$$name.json; done
 
 # A test runs this with another PROTO_OUT, and fails if the code that is checked in differs.
 PROTO_OUT ?= services
@@ -81,5 +81,5 @@ $(BIN)/uv:
 	touch $@ .venv/.runtime
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[lab,kserve]' --group dev
+	$(INSTALL) --editable '.[lab,kserve,cameras]' --group dev
 	touch $@ .venv/.runtime .venv/.stack

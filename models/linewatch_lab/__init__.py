@@ -7,3 +7,5 @@ import os
 os.environ["YOLO_OFFLINE"] = "true"
 os.environ["YOLO_AUTOINSTALL"] = "false"
 os.environ["YOLO_VERBOSE"] = "false"
+# A download of weights says nothing of this machine.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -21,7 +21,10 @@ def sample_of(boxes):
     ("level", "boxes"), [(0, hulls()), (1, np.array([[300, 200, 220, 120, 2.0]]))]
 )
 def test_the_runtime_decodes_what_training_encodes(level, boxes):
-    targets, stride = assign([sample_of(boxes)], level), encoding.STRIDES_PX[level]
+    targets, stride = (
+        assign([sample_of(boxes)], encoding.STRIDES_PX, level, chains=True),
+        encoding.STRIDES_PX[level],
+    )
     _, heading, row, column = targets.places.T
     anchors = np.column_stack(
         [(column + 0.5) * stride, (row + 0.5) * stride, [stride] * len(row), heading]
@@ -37,7 +40,14 @@ def test_the_runtime_decodes_what_training_encodes(level, boxes):
 def test_labels_follow_the_pixels(seed):
     chance = Chance(seed)
     sample = mirrored(
-        chance, cropped(chance, sample_of(np.array([[320.0, 240, 60, 8, 0.5]])), 640, turning=True)
+        chance,
+        cropped(
+            chance,
+            sample_of(np.array([[320.0, 240, 60, 8, 0.5]])),
+            640,
+            chance.between(0.8, 1.2),
+            chance.between(0, 6),
+        ),
     )
     y, x = np.nonzero(sample.image > 90)
     spread = np.cov(x, y)

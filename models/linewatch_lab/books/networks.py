@@ -28,7 +28,7 @@ class Locator(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = conv(1, 16, 6, 4, p=1)
+        self.fine = conv(1, 16, 6, 4)
         self.middle = nn.Sequential(conv(16, 24, 3, 2), Residual(conv(24, 24)))
         spread = (_spread(32, (3, 3), (spacing, spacing)) for spacing in (1, 2, 4))
         self.coarse = nn.Sequential(conv(24, 32, 3, 2), *spread, conv(32, 24, 1))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from linewatch.boxes import Pixels, clipped, direction
+from linewatch.boxes import Pixels, clipped, corners, direction
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
 
@@ -34,15 +34,19 @@ def exposed(chance: Chance, image: Pixels) -> Pixels:
     return np.asarray(cv2.LUT(image, np.clip(curves + 0.5, 0, 255).astype(np.uint8)[:, None]))
 
 
-def cropped(chance: Chance, sample: Sample, side_px: int, *, turning: bool) -> Sample:
-    """A square, zoomed a little and most often near an object. Upright boxes allow no turning."""
-    size = np.array(sample.image.shape[1::-1])
-    zoom = chance.log_between(0.85, 1.2)
-    angle = chance.between(0, 2 * np.pi) if turning and chance.happens(0.7) else 0.0
+def cropped(
+    chance: Chance, sample: Sample, side_px: int, zoom: float = 1, angle: float = 0
+) -> Sample:
+    """A square of the zoomed and turned picture, most often with some object whole in it."""
+    size, reach_px = np.array(sample.image.shape[1::-1]), side_px / zoom / 2
     centre = chance.random(2) * size
-    if len(sample.boxes) and chance.happens(0.6):
-        centre = chance.choice(sample.boxes)[:2] + chance.uniform(-0.4, 0.4, 2) * side_px
-    margin = np.minimum(0.45 * side_px / zoom, size / 2)
+    margin = np.minimum(0.8 * reach_px, 0.35 * size)
+    if len(sample.boxes) and chance.happens(0.75):
+        # Rare classes are shown more often than their share.
+        weights = np.bincount(sample.classes)[sample.classes] ** -0.5
+        box = chance.choice(sample.boxes, p=weights / weights.sum())
+        centre = box[:2] + chance.uniform(-1, 1, 2) * max(reach_px - box[2] / 2, reach_px / 4)
+        margin = np.minimum(margin, np.minimum(box[:2], size - box[:2]) + reach_px / 2)
     centre = np.clip(centre, margin, size - margin)
     linear = direction(np.array([angle, angle + np.pi / 2])).T * zoom
     shift = side_px / 2 - linear @ centre
@@ -54,7 +58,30 @@ def cropped(chance: Chance, sample: Sample, side_px: int, *, turning: bool) -> S
     )  # fmt: skip
     old = sample.boxes
     boxes = np.column_stack([old[:, :2] @ linear.T + shift, old[:, 2:4] * zoom, old[:, 4] + angle])
-    kept_share = clipped(boxes, side_px, side_px)[:, 2] / boxes[:, 2]
+    return Sample(np.asarray(image), boxes, sample.classes, sample.visible_share)
+
+
+def cut_to_frame(sample: Sample) -> Sample:
+    """The boxes as a labeller would draw them, and how much of each object is left."""
+    size, whole = sample.image.shape[1::-1], sample.boxes
+    boxes = clipped(whole, *size)
+    square_on = np.abs(np.sin(2 * whole[:, 4])) < 1e-6
+    points = corners(whole[square_on]).clip(0, size)
+    low, high = points.min(axis=1), points.max(axis=1)
+    boxes[square_on] = np.column_stack([(low + high) / 2, high - low, np.zeros(len(low))])
+    kept_share = boxes[:, 2] * boxes[:, 3] / (whole[:, 2] * whole[:, 3])
     near = kept_share > 0
-    visible = (sample.visible_share * kept_share)[near]
-    return Sample(np.asarray(image), boxes[near], sample.classes[near], visible)
+    visible = sample.visible_share * kept_share
+    return Sample(sample.image, boxes[near], sample.classes[near], visible[near])
+
+
+def side_by_side(first: Sample, second: Sample, axis: int) -> Sample:
+    """One picture of two, along x (0) or y (1)."""
+    moved = second.boxes.copy()
+    moved[:, axis] += first.image.shape[1 - axis]
+    return Sample(
+        np.concatenate([first.image, second.image], axis=1 - axis),
+        np.concatenate([first.boxes, moved]),
+        np.concatenate([first.classes, second.classes]),
+        np.concatenate([first.visible_share, second.visible_share]),
+    )

@@ -1,24 +1,29 @@
-"""The detector: a thin dense network that proposes anchors, and a head that runs only on those.
+"""A detector: a dense network that proposes anchors, and a head that runs only on those.
 
 Objects cover a few per cent of a frame's cells, so the layers that describe an object cost
 a few per cent of what they would as convolutions.
 """
 
-from pathlib import Path
+from collections import OrderedDict
 
 import torch
 from torch import Tensor, nn
-from ultralytics.nn.modules import Conv
 
-from linewatch.detect.encoding import CLASSES, DIRECTIONS, LISTING_LOGIT, SCORE, STRIDES_PX
+from linewatch.detect.encoding import CLASSES, DIRECTIONS, LISTING_LOGIT, SCORE
 
 # The head does not look at a cell whose proposals are all under this logit.
 PROPOSAL_LOGIT = -2.0
 
 
-def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, **options: int) -> nn.Module:
-    layer: nn.Module = Conv(inputs, outputs, size, stride, act=nn.ReLU(inplace=True), **options)
-    return layer
+def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, d: int = 1) -> nn.Module:
+    """A convolution with its taps `d` apart, normalised and rectified."""
+    padding = (d * (size - 1) + 2 - stride) // 2
+    layers: OrderedDict[str, nn.Module] = OrderedDict(
+        conv=nn.Conv2d(inputs, outputs, size, stride, padding, d, bias=False),
+        bn=nn.BatchNorm2d(outputs),
+        act=nn.ReLU(inplace=True),
+    )
+    return nn.Sequential(layers)
 
 
 class Residual(nn.Module):
@@ -29,24 +34,6 @@ class Residual(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         result: Tensor = features + self.layers(features)
         return result
-
-
-class Stem(nn.Module):
-    """An 8x8 convolution at stride 4, straight from uint8 (batch, height, width, channels).
-
-    The weights are scaled, not the pixels: a pass over a 5-megapixel frame costs up to 26 ms.
-    """
-
-    def __init__(self, channels: int, outputs: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(outputs, channels, 8, 8) / 12)
-        self.norm = nn.BatchNorm2d(outputs)
-
-    def forward(self, images: Tensor) -> Tensor:
-        # Damping the response to plain brightness does what centring the pixels would.
-        weight = (self.weight - 0.85 * self.weight.mean(dim=(1, 2, 3), keepdim=True)) / 64
-        features = nn.functional.conv2d(images.permute(0, 3, 1, 2).float(), weight, None, 4, 2)
-        return torch.relu_(self.norm(features.contiguous(memory_format=torch.channels_last)))
 
 
 class Head(nn.Module):
@@ -82,25 +69,23 @@ def neighbours_of(rows: Tensor, columns: Tensor, features: Tensor) -> Tensor:
 
 
 class Detector(nn.Module):
-    def __init__(self, classes: int, channels: int = 1) -> None:
+    """A subclass makes the features of each level, and has a head for each."""
+
+    strides_px: tuple[int, ...]
+    heads: nn.ModuleList
+
+    def __init__(self, design: str, channels: int) -> None:
+        """`design` is what `linewatch_lab.training.networks.build` makes such a network from."""
         super().__init__()
-        self.stem = Stem(channels, 24)
-        self.at_8 = nn.Sequential(conv(24, 48, 3, 2), Residual(conv(48, 32), conv(32, 48)))
-        self.at_16 = nn.Sequential(conv(48, 64, 3, 2), Residual(conv(64, 32), conv(32, 64)))
-        self.context = nn.Sequential(conv(64, 48, 1), nn.Upsample(scale_factor=2))
-        self.fine = conv(48, 48)
-        self.coarse = nn.Sequential(
-            conv(64, 48, 3, 2), *(Residual(conv(48, 48, d=spacing)) for spacing in (1, 2, 4))
-        )
-        self.heads = nn.ModuleList([Head(48, classes), Head(48, classes)])
+        self.design, self.channels = design, channels
+
+    def features(self, images: Tensor) -> list[Tensor]:
+        raise NotImplementedError
 
     def levels(self, images: Tensor) -> list[tuple[Head, Tensor]]:
         """Each level's head and features, from uint8 (batch, height, width, channels)."""
-        at_8 = self.at_8(self.stem(images))
-        at_16 = self.at_16(at_8)
-        features = self.fine(at_8 + self.context(at_16)), self.coarse(at_16)
         heads = [head for head in self.heads if isinstance(head, Head)]
-        return list(zip(heads, features, strict=True))
+        return list(zip(heads, self.features(images), strict=True))
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs that `linewatch.detect.encoding` describes.
@@ -108,7 +93,7 @@ class Detector(nn.Module):
         A batch shares one list: the anchors that any of its frames proposes.
         """
         all_anchors, all_values = [], []
-        for (head, features), stride in zip(self.levels(images), STRIDES_PX, strict=True):
+        for (head, features), stride in zip(self.levels(images), self.strides_px, strict=True):
             proposed = head.propose(features).amax(dim=1) > PROPOSAL_LOGIT
             wanted = proposed.int().amax(dim=0)
             rows, columns = torch.nonzero(wanted).unbind(1)
@@ -125,13 +110,3 @@ class Detector(nn.Module):
             all_values.append(values.flatten(1, 2)[:, cell * DIRECTIONS + heading])
         anchors = torch.cat(all_anchors).int()[None].expand(images.shape[0], -1, -1)
         return anchors, torch.cat(all_values, dim=1)
-
-
-def adopt(network: Detector, path: Path) -> None:
-    """Start from saved weights, whatever classes and colour channels they were trained for."""
-    own = network.state_dict()
-    saved = torch.load(path, map_location="cpu")
-    if saved["stem.weight"].shape != own["stem.weight"].shape:
-        grey = saved["stem.weight"].sum(dim=1, keepdim=True)
-        saved["stem.weight"] = grey.expand_as(own["stem.weight"]) / own["stem.weight"].shape[1]
-    network.load_state_dict(own | {k: v for k, v in saved.items() if v.shape == own[k].shape})

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from linewatch.detect import strips
+from linewatch_lab.training import networks
 from linewatch_lab.training.detector import Detector
 from linewatch_lab.training.tracer import Tracer
 
@@ -15,9 +16,8 @@ def detector(network: Detector, folder: Path) -> None:
     """Write `detector.onnx`, and `detector.pt` for later training to start from."""
     listed = {0: "batch", 1: "listed"}
     axes = {"images": {0: "batch", 1: "height", 2: "width"}, "anchors": listed, "values": listed}
-    write(network, (64, 64, network.stem.weight.shape[1]), axes, folder / "detector.onnx")
-    weights = {name: value.half() for name, value in network.state_dict().items() if value.ndim}
-    torch.save(weights, folder / "detector.pt")
+    write(network, (64, 64, network.channels), axes, folder / "detector.onnx")
+    networks.save(network, folder / networks.WEIGHTS)
 
 
 def tracer(network: Tracer, folder: Path) -> None:

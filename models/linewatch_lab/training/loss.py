@@ -13,25 +13,27 @@ _bce = functional.binary_cross_entropy_with_logits
 
 
 def detection_loss(
-    network: Detector, batch: list[Sample], bare_weight: float = 1
+    network: Detector, batch: list[Sample], *, chains: bool = True, bare_weight: float = 1
 ) -> dict[str, Tensor]:
     """`bare_weight` is the cost of an object invented on bare table, against one missed."""
-    device = network.stem.weight.device
+    device = next(network.parameters()).device
     images = torch.stack([torch.from_numpy(sample.image) for sample in batch]).to(device)
     levels = network.levels(images.reshape(*images.shape[:3], -1))
-    targets = [assign(batch, level) for level in range(len(levels))]
+    targets = [
+        assign(batch, network.strides_px, level, chains=chains) for level in range(len(levels))
+    ]
     anchors = sum(float(level.central.sum()) for level in targets) + 20
     losses: dict[str, Tensor] = {}
     for (head, features), wanted in zip(levels, targets, strict=True):
         # Large objects are rare; a level with few anchors is weighted up, within reason.
         weight = min((anchors / (float(wanted.central.sum()) + 20)) ** 0.5, 3) / anchors
-        for name, loss in _level_losses(head, features, wanted, bare_weight).items():
+        for name, loss in _level_losses(head, features, wanted, bare_weight, chains).items():
             losses[name] = losses.get(name, 0) + loss * weight
     return losses
 
 
 def _level_losses(
-    head: Head, features: Tensor, targets: Targets, bare_weight: float
+    head: Head, features: Tensor, targets: Targets, bare_weight: float, chains: bool
 ) -> dict[str, Tensor]:
     central, presence, geometry = (
         features.new_tensor(a) for a in (targets.central, targets.presence, targets.geometry)
@@ -58,12 +60,17 @@ def _level_losses(
 
     scores = values[..., encoding.SCORE]
     seen = picture, slice(None), row, column
+    earned, stake = wanted, weight
+    if not chains:  # a box earns its score by fitting, so that the best of several is kept
+        earned, stake = wanted.clone(), weight.clone()
+        earned[place] = presence * torch.sigmoid((_overlap(said.detach(), geometry) - 0.42) * 12)
+        stake[place] = central + (1 - central) * 0.3
     trust = presence * (0.4 + 0.6 * central)
     classes = torch.as_tensor(targets.classes, device=features.device)
     naming = functional.cross_entropy(said[:, encoding.CLASSES :], classes, reduction="none")
     return {
         "propose": _bce(proposals, wanted, weight, reduction="sum") * 0.6,
-        "score": _bce(scores, wanted[seen], weight[seen], reduction="sum"),
+        "score": _bce(scores, earned[seen], stake[seen], reduction="sum"),
         "long": _bce(said[:, encoding.LONG], geometry[:, 0], trust, reduction="sum"),
         "box": (_box_error(said, geometry) * trust).sum(),
         "class": (naming * trust).sum() * 2,
@@ -71,6 +78,20 @@ def _level_losses(
 
 
 def _box_error(said: Tensor, geometry: Tensor) -> Tensor:
+    weights = said.new_tensor([3, 1.5, 2, 1.5, 0.5])[:, None]
+    return ((_misses(said, geometry) * weights).square() + 0.02**2).sqrt().sum(dim=0)
+
+
+def _overlap(said: Tensor, geometry: Tensor) -> Tensor:
+    """Intersection over union, nearly."""
+    misses = _misses(said, geometry)
+    shifts, sides = misses[:2].abs(), misses[2:4].clamp(-3, 3).exp()
+    shared = torch.minimum((1 + sides) / 2 - shifts, sides.clamp(max=1)).clamp(min=0).prod(dim=0)
+    shared = shared * (1 - misses[4].abs() / 4).clamp(min=0.3)
+    return shared / (1 + sides.prod(dim=0) - shared)
+
+
+def _misses(said: Tensor, geometry: Tensor) -> Tensor:
     """Errors as shares of the true box's sides, which is roughly what overlap loses."""
     along, across, length, width, turned = (
         said[:, encoding.ALONG : encoding.CLASSES] - geometry[:, 1:]
@@ -78,11 +99,12 @@ def _box_error(said: Tensor, geometry: Tensor) -> Tensor:
     true_length = geometry[:, 3].exp() * encoding.UNIT_LENGTH
     true_width = geometry[:, 4].exp() * encoding.UNIT_WIDTH
     cos, sin = geometry[:, 5].cos(), geometry[:, 5].sin()
-    errors = [
-        (along * cos + across * sin) / true_length * 3,
-        (across * cos - along * sin) / true_width * 1.5,
-        length * 2,
-        width * 1.5,
-        turned * (true_length / true_width).clamp(1, 8) * 0.5,
-    ]
-    return (torch.stack(errors).square() + 0.02**2).sqrt().sum(dim=0)
+    return torch.stack(
+        [
+            (along * cos + across * sin) / true_length,
+            (across * cos - along * sin) / true_width,
+            length,
+            width,
+            turned * (true_length / true_width).clamp(1, 8),
+        ]
+    )

@@ -25,6 +25,7 @@ from linewatch_lab.training.augment import exposed, mirrored
 from linewatch_lab.training.detector import Detector
 from linewatch_lab.training.fit import Budget, fit
 from linewatch_lab.training.loss import detection_loss
+from linewatch_lab.training.slim import Slim
 from linewatch_lab.training.tracer import Tracer, tracing_loss
 from linewatch_lab.training.tracer_examples import examples
 
@@ -67,7 +68,7 @@ def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str
         return detection_loss(
             network,
             [Sample(exposed(chance, s.image), s.boxes, s.classes, s.visible_share) for s in batch],
-            recipe.bare_weight,
+            bare_weight=recipe.bare_weight,
         )
 
     return next_losses
@@ -105,7 +106,7 @@ def follow(path: Path, checkpoints: Path = Path("build/checkpoints")) -> None:
         proposer = OpenVino((path.parent / recipe.stations[0] / "detector.onnx").read_bytes())
         next_losses = _tracer_losses(recipe, network, proposer)
     else:
-        network = Detector(len(hulls.CLASSES if "hulls" in recipe.scenes else rods.CLASSES))
+        network = Slim(len(hulls.CLASSES if "hulls" in recipe.scenes else rods.CLASSES))
         next_losses = _detector_losses(recipe, network)
     checkpoints.mkdir(parents=True, exist_ok=True)
     checkpoint = checkpoints / f"{path.stem}.pt"

@@ -9,14 +9,13 @@ from linewatch.detect.encoding import (
     DIRECTIONS,
     LONG_ASPECT,
     REACH_PX,
-    STRIDES_PX,
     UNIT_LENGTH,
     UNIT_WIDTH,
 )
 from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
 
-# Objects up to the upper size belong to the fine level, and from the lower to the coarse.
-COARSE_FROM_PX, FINE_UP_TO_PX = 31, 41
+# Objects up to the upper size, in a level's strides, belong to it, and from the lower to the next.
+_NEXT_FROM, _UP_TO = 3.875, 5.125
 _SECTOR = np.pi / DIRECTIONS
 
 
@@ -34,22 +33,27 @@ class Targets:
     classes: Indices
 
 
-def assign(batch: list[Sample], level: int) -> Targets:
+def assign(
+    batch: list[Sample], strides_px: tuple[int, ...], level: int, *, chains: bool
+) -> Targets:
+    """With `chains`, the finest level answers for a long object's pieces, not for the whole."""
     height, width = batch[0].image.shape[:2]
-    stride = STRIDES_PX[level]
+    stride, in_pieces = strides_px[level], chains and level == 0
     boxes = canonical(clipped(np.concatenate([s.boxes for s in batch]), width, height))
     picture = np.repeat(np.arange(len(batch)), [len(s.boxes) for s in batch])
     visible = np.concatenate([s.visible_share for s in batch])
     presence = np.clip((visible - VISIBLE_ENOUGH) / 0.16 + 0.5, 0, 1)
-    size = np.sqrt(boxes[:, 3] * np.minimum(boxes[:, 2], LONG_ASPECT * boxes[:, 3]))
-    belongs = size > COARSE_FROM_PX if level else size < FINE_UP_TO_PX
+    length = np.minimum(boxes[:, 2], LONG_ASPECT * boxes[:, 3]) if chains else boxes[:, 2]
+    size = np.sqrt(boxes[:, 3] * length)
+    belongs = size > _NEXT_FROM * (0, *strides_px)[level]
+    belongs &= size < _UP_TO * (*strides_px[:-1], np.inf)[level]
     source = np.flatnonzero(belongs & (presence > 0) & (boxes[:, 3] > 1))
     # Either side of a squarish object may be taken for its length.
     squarish = source[boxes[source, 2] < 1.35 * boxes[source, 3]]
     twins = boxes[squarish][:, [0, 1, 3, 2, 4]] + [0, 0, 0, 0, np.pi / 2]
     boxes, source = np.concatenate([boxes[source], twins]), np.concatenate([source, squarish])
 
-    owner, heading, cell, distance = _anchors_near(boxes, stride, in_pieces=level == 0)
+    owner, heading, cell, distance = _anchors_near(boxes, stride, in_pieces=in_pieces)
     grid = height // stride, width // stride
     inside = ((cell >= 0) & (cell < grid[::-1])).all(axis=1)
     places = np.column_stack([picture[source[owner]], heading, cell[:, 1], cell[:, 0]])[inside]
@@ -65,7 +69,7 @@ def assign(batch: list[Sample], level: int) -> Targets:
         places,
         central=(distance <= np.maximum(best[owner], 1)).astype(float),
         presence=presence[source[owner]],
-        geometry=_encode(boxes[owner], places, stride, in_pieces=level == 0),
+        geometry=_encode(boxes[owner], places, stride, in_pieces=in_pieces),
         classes=np.concatenate([s.classes for s in batch])[source[owner]],
     )
 

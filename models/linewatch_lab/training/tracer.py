@@ -31,7 +31,7 @@ class Tracer(nn.Module):
     def __init__(self, channels: int = 64) -> None:
         super().__init__()
         self.profile = nn.Sequential(
-            conv(1, 16, 4, 2, p=1),
+            conv(1, 16, 4, 2),
             conv(16, 32, 3, 2),
             nn.Conv2d(32, channels, (strips.ROWS // _STRIDE, 2), padding=(0, 1), dilation=(1, 2)),
             nn.BatchNorm2d(channels),

@@ -16,7 +16,7 @@ from linewatch.boxes import Floats, Indices, Pixels, canonical
 from linewatch.detect.backend import Backend
 from linewatch.detect.edges import at_edge
 from linewatch.detect.letterbox import letterbox
-from linewatch.detect.suppression import _distance as distance
+from linewatch.detect.suppression import distance
 from linewatch.errors import LinewatchError
 from linewatch.records import Objects
 from linewatch.station.settings import Detect, Ultralytics

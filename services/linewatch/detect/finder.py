@@ -52,6 +52,7 @@ class Finder:
         boxes = canonical(clipped(boxes, width, height))
         classes = found.class_shares.argmax(axis=1)
         objects = Objects(self._settings.classes, boxes, classes, found.confidence, cut)
+        objects = objects.with_rivals(found.class_shares)
         order = np.argsort(boxes[:, 1], kind="stable")
         return objects[order[boxes[order, 3] > 0]]
 
@@ -79,7 +80,7 @@ class Finder:
             raise LinewatchError(
                 f"detect.classes names {named}, but the model has {known} classes."
             )
-        return seen, suppress(found)
+        return seen, suppress(found, pieces=self._tracer is not None)
 
     def _width_share(self, found: Candidates) -> float | None:
         """The usual width as a share of the best one. None if there is nothing to zoom to."""

@@ -21,9 +21,13 @@ class OpenVino:
 
     def __init__(self, onnx: bytes, streams: int = 1) -> None:
         core = openvino.Core()
-        options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+        options: dict[str, object] = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
         try:
-            self._model = core.compile_model(core.read_model(onnx), "CPU", options)
+            model = core.read_model(onnx)
+            # An adopted model computes coordinates, which bfloat16 would round by pixels.
+            if model.has_rt_info(["framework", "precision"]):
+                options["INFERENCE_PRECISION_HINT"] = "f32"
+            self._model = core.compile_model(model, "CPU", options)
         except RuntimeError as error:
             reason = str(error).strip().splitlines()[-1]
             raise LinewatchError(

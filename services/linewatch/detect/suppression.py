@@ -1,5 +1,7 @@
 """One box for each object, from its several candidates. Only neighbours are compared."""
 
+from itertools import chain
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
@@ -13,13 +15,16 @@ _SAME_OBJECT = 0.24
 _SAME_BOX = 0.08
 
 
-def suppress(found: Candidates) -> Candidates:
-    """Keep the best of each cluster, greedily, and average it with those that agree with it."""
+def suppress(found: Candidates, *, pieces: bool = True) -> Candidates:
+    """Keep the best of each cluster, greedily, and average it with those that agree with it.
+
+    `pieces` says that fine boxes in line may be stretches of one long object, and are all wanted.
+    """
     if not len(found):
         return found
     found = found[np.argsort(-found.confidence, kind="stable")]
-    better, worse = _neighbours(found).T
-    apart = _distance(found.boxes, better, worse)
+    better, worse = _neighbours(found, pieces).T
+    apart = distance(found.boxes, better, worse)
     same = apart < _SAME_OBJECT
     better, worse, apart = better[same], worse[same], apart[same]
     kept = np.ones(len(found), bool)
@@ -39,18 +44,19 @@ def suppress(found: Candidates) -> Candidates:
     )
 
 
-def _neighbours(found: Candidates) -> Indices:
+def _neighbours(found: Candidates, pieces: bool) -> Indices:
     tree = KDTree(found.boxes[:, :2], balanced_tree=False, compact_nodes=False)
     pairs = [tree.query_pairs(_FINE_NEIGHBOURS_PX, output_type="ndarray")]
-    large = np.flatnonzero(found.coarse)
+    long = found.boxes[:, 2] > 2.5 * _FINE_NEIGHBOURS_PX
+    large = np.flatnonzero(found.coarse | (long & (not pieces)))
     near = tree.query_ball_point(found.boxes[large, :2], found.boxes[large, 2] / 2)
-    for index, others in zip(large, near, strict=True):
-        pairs.append(np.sort(np.column_stack([np.full(len(others), index), others]), axis=1))
+    own = np.repeat(large, [len(others) for others in near])
+    pairs.append(np.sort([own, np.fromiter(chain.from_iterable(near), np.intp)], axis=0).T)
     every = np.concatenate(pairs)
     return np.asarray(every[every[:, 0] != every[:, 1]])
 
 
-def _distance(boxes: Floats, first: Indices, second: Indices) -> Floats:
+def distance(boxes: Floats, first: Indices, second: Indices) -> Floats:
     """Between boxes taken as Gaussians. Unlike overlap, it is a few array operations."""
     x, y, length, width, angle = boxes.T
     mean, excess = (length**2 + width**2) / 24, (length**2 - width**2) / 24

@@ -1,0 +1,81 @@
+"""The stream of crops that a detector learns a data set from."""
+
+from dataclasses import replace
+from functools import partial, reduce
+
+import numpy as np
+
+from linewatch.boxes import scaled
+from linewatch.pixels import resized
+from linewatch.preprocess.filters import apply_steps
+from linewatch.station.settings import Settings
+from linewatch_lab.dataset import Dataset
+from linewatch_lab.dataset.labels import boxes_of
+from linewatch_lab.render.chance import Chance
+from linewatch_lab.sample import Sample
+from linewatch_lab.training.augment import cropped, cut_to_frame, exposed, mirrored, side_by_side
+from linewatch_lab.training.plan import Plan
+
+_HELD_BYTES = 2e9
+# Once that much is held, one crop in so many comes from a newly decoded picture.
+_USES = 8
+
+
+class Crops:
+    def __init__(
+        self, dataset: Dataset, plan: Plan, settings: Settings, chance: Chance, *, augment: bool
+    ) -> None:
+        self._dataset, self._plan, self._chance = dataset, plan, chance
+        self._settings, self._augment = settings, augment
+        self._held: dict[int, Sample] = {}
+        self._held_bytes = 0
+
+    def batch(self, count: int) -> list[Sample]:
+        """About `count` crops. From large frames they are tiled into one picture.
+
+        Alone, a crop's coarse cells would all see its border, as few cells of a frame do.
+        """
+        if not self._plan.tiled:
+            return [self._crop() for _ in range(count)]
+        rows = max(int(count**0.5), 1)
+        lines = (
+            reduce(partial(side_by_side, axis=0), (self._crop() for _ in range(count // rows)))
+            for _ in range(rows)
+        )
+        return [reduce(partial(side_by_side, axis=1), lines)]
+
+    def _crop(self) -> Sample:
+        chance, plan, sample = self._chance, self._plan, self._picture()
+        if not self._augment:
+            return cut_to_frame(cropped(chance, sample, plan.crop_px))
+        zoom = chance.log_between(1 / plan.zoom, plan.zoom)
+        angle = chance.sometimes(0.7 * plan.any_angle, 0, 2 * np.pi)
+        crop = cropped(chance, sample, plan.crop_px, zoom, angle)
+        crop.boxes[~plan.turned[crop.classes], 4] -= angle  # a round part's box stays upright
+        return mirrored(chance, replace(cut_to_frame(crop), image=exposed(chance, crop.image)))
+
+    def _picture(self) -> Sample:
+        index = int(self._chance.integers(len(self._dataset.splits["train"])))
+        if index in self._held:
+            return self._held[index]
+        if self._held_bytes > _HELD_BYTES:
+            if not self._chance.happens(1 / _USES):
+                return self._held[self._chance.choice(list(self._held))]
+            self._held_bytes -= self._held.pop(next(iter(self._held))).image.nbytes
+        sample = self._held[index] = self._load(index)
+        self._held_bytes += sample.image.nbytes
+        return sample
+
+    def _load(self, index: int) -> Sample:
+        item, scale = self._dataset.splits["train"][index], self._plan.scale
+        sample = self._dataset.load(item, self._settings.capture)
+        size = sample.image.shape[1::-1]
+        tight, upright = (boxes_of(item.labels, *size, oriented=o) for o in (True, False))
+        boxes = np.where(self._plan.turned[sample.classes, None], tight, upright)
+        image, preprocess = sample.image, self._settings.preprocess
+        if region := preprocess.region:  # what lies outside it may well have no labels
+            image = image[region.y_px :, region.x_px :][: region.height_px, : region.width_px]
+            boxes[:, :2] -= region.x_px, region.y_px
+        image = resized(apply_steps(image, preprocess.steps), scale)
+        sample = replace(sample, image=image, boxes=scaled(boxes, scale))
+        return cut_to_frame(sample) if region else sample
