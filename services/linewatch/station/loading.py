@@ -53,9 +53,13 @@ def load_station(name_or_path: str | Path, mm_per_px: float | None = None) -> St
     ('rod',)
     """
     path = station_file(name_or_path)
-    keys = read_mapping(path)
+    return station_of(read_mapping(path), path, mm_per_px)
+
+
+def station_of(keys: dict[str, Any], path: Path, mm_per_px: float | None = None) -> Station:
+    """The station that a file at `path` with these keys is."""
     if mm_per_px is not None and isinstance(measure := keys.get("measure") or {}, dict):
-        keys["measure"] = measure | {"mm_per_px": mm_per_px, "calibration": None}
+        keys = {**keys, "measure": {**measure, "mm_per_px": mm_per_px, "calibration": None}}
     settings = settings_of(keys, path)
     tracer = settings.detect.tracer
     return Station(
@@ -69,11 +73,11 @@ def settings_of(keys: dict[str, Any], path: Path) -> Settings:
     try:
         return Settings.model_validate(keys)
     except ValidationError as error:
-        faults = "".join(f"\n  {_sentence(fault)}" for fault in error.errors())
+        faults = "".join(f"\n  {fault_sentence(fault)}" for fault in error.errors())
         raise LinewatchError(f"{path} is not a valid station:{faults}") from None
 
 
-def _sentence(fault: ErrorDetails) -> str:
+def fault_sentence(fault: ErrorDetails) -> str:
     message = (
         fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list, as in [a, b]")
     )
