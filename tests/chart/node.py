@@ -10,7 +10,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import grpc
 import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from linewatch import stations
 from tests.stack.local import fetch, servers
@@ -161,7 +163,16 @@ class Node:
         if action := probe.get("httpGet"):
             address = self.address(pod.name, action["port"])
             return http_get(f"http://{address}{action['path']}") is not None
+        if action := probe.get("grpc"):
+            return _serves(f"{self.ip(pod.name)}:{action['port']}")
         return listens(pod.port(probe["tcpSocket"]["port"]), self.ip(pod.name))
+
+
+def _serves(address):
+    with grpc.insecure_channel(address) as channel, suppress(grpc.RpcError):
+        answer = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), 5)
+        return answer.status == answer.SERVING
+    return False
 
 
 def _from_image(program, folder):

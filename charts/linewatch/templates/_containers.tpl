@@ -12,10 +12,12 @@
 {{- $port := (include "linewatch.workloads" $ | fromYaml).inference.ports.grpc -}}
 {{- $_ := set $env "INFERENCE" (printf "%s:%v" (include "linewatch.host" (list $ "inference")) $port) -}}
 {{- end -}}
+{{- /* KServe's agent would take an HTTP probe over as its own, and never pass it. It leaves gRPC's. */ -}}
+{{- $ready := ternary (printf "grpc: {port: %v}" $w.ports.grpc) "httpGet: {path: /readyz, port: metrics}" $kserve -}}
 containers:
   - name: {{ ternary "kserve-container" $w.role $kserve }}
     command: [linewatch, serve, {{ ternary "model" $w.role $kserve }}]
-    {{- include "linewatch.listening" (list $w "httpGet: {path: /livez, port: metrics}" "httpGet: {path: /readyz, port: metrics}") | nindent 4 }}
+    {{- include "linewatch.listening" (list $w "httpGet: {path: /livez, port: metrics}" $ready) | nindent 4 }}
     {{- include "linewatch.ours" (list $ (merge (dict "env" $env) $w)) | nindent 4 }}
 {{ include "linewatch.volumes" . }}
 {{- end }}

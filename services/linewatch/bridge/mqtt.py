@@ -103,7 +103,7 @@ class Topics:
         elif message.topic.endswith("/reset"):
             self._loop.call_soon_threadsafe(gate.reset)
         else:
-            self._loop.call_soon_threadsafe(gate.trigger, part_number(message.payload))
+            self._loop.call_soon_threadsafe(gate.trigger, part_number(bytes(message.payload)))
 
     def _disconnected(self, code: ReasonCode) -> None:
         if code.is_failure:
@@ -139,7 +139,8 @@ def _client(settings: Mqtt) -> Client:
     try:
         if settings.username:
             file = settings.password_file
-            client.username_pw_set(settings.username, file and file.read_text("utf-8-sig").strip())
+            password = file.read_text("utf-8-sig").strip() if file else None
+            client.username_pw_set(settings.username, password)
         if settings.tls or settings.ca_file or settings.cert_file:
             context = ssl.create_default_context(cafile=settings.ca_file)
             if settings.cert_file:
