@@ -1,0 +1,1 @@
+"""From the frames that a station failed or doubted to a data set that people can correct."""
