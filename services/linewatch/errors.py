@@ -13,7 +13,7 @@ class UnreadableError(Exception):
 
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(f"{cause}: {detail}")
-        self.cause = cause
+        self.cause, self.detail = cause, detail
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from linewatch.boxes import Floats, Indices, Mask
-from linewatch.errors import UnreadableError
+from linewatch.errors import LinewatchError, UnreadableError
 
 if TYPE_CHECKING:
     from linewatch.station import Station
@@ -48,6 +48,11 @@ class Frame:
 def frame_id(camera: str, idempotency_key: str) -> str:
     """The same for the same key. Without one it is random."""
     return digest(camera, idempotency_key) if idempotency_key else uuid.uuid4().hex
+
+
+def check_tags(tags: Mapping[str, str]) -> None:
+    if len(tags) > MAX_TAGS or any(len(t) > MAX_TAG_CHARACTERS for t in (*tags, *tags.values())):
+        raise LinewatchError(f"The limit is {MAX_TAGS} tags of {MAX_TAG_CHARACTERS} characters.")
 
 
 @dataclass(frozen=True)

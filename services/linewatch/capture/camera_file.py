@@ -1,17 +1,19 @@
 """The cameras file: which cameras there are, and when each takes a frame."""
 
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from linewatch.capture.addresses import kind_of, without_secrets
+from linewatch.capture.addresses import PASSWORD_MARK, SourceKind, check_url, kind_of, without_secrets
+from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.records import MAX_CAMERA_CHARACTERS, MAX_TAG_CHARACTERS, TriggerKind
 from linewatch.station.section import Positive, Section, Share
-from linewatch.station.settings import Region
+from linewatch.station.settings import Preprocess, Region
 from linewatch.station.yaml_file import read_mapping
 
 MAX_CAMERAS = 256
@@ -72,18 +74,38 @@ class Camera(Section):
     """The variable that holds the password of the URL's user, as in rtsp://admin@host/."""
     password_file: str | None = None
     """Or the file that holds it."""
+    ca_file: str | None = None
+    """The authority of an https or rtsps camera's certificate. Default: the system's."""
+    size_px: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] | None = None
+    """The width and height to ask of a USB camera."""
+    latency_s: Annotated[float, Field(ge=0, le=10)] = 0
+    """The least time from the lens to us. A signal waits so much longer for its picture."""
     timeout_s: Annotated[float, Field(ge=0.2, le=3600)] = 3
     """A camera that sends nothing for so long is silent."""
-    frozen_after_s: Annotated[float, Field(ge=0.2)] | None = 4
+    frozen_after_s: Annotated[float, Field(ge=0.2)] | None = 2
     """A camera that repeats one picture, noise and all, for so long is frozen. Null: never."""
+    blind_after_s: Positive | None = 2
+    """A camera that is covered or defocused for so long raises an alarm. Null: never."""
+    min_sharpness: Share = Preprocess().min_sharpness
+    """A picture that is less sharp is defocused. A crisp one measures about 0.5."""
+    max_idle_s: Positive | None = None
+    """A camera that takes no frame for so long is silent too. Default: the line may stand."""
     genicam: GenICam = GenICam()
 
     @model_validator(mode="after")
     def _keys_fit_the_source(self) -> Self:
-        kind = kind_of(self.source)
+        kind, is_secret = self.kind, self.password_env or self.password_file
+        if kind == "stream":
+            check_url(self.source)
+            if is_secret and "@" not in self.source and PASSWORD_MARK not in self.source:
+                raise ValueError(f"a password needs a user, as in rtsp://admin@host/, or {PASSWORD_MARK}")
+        elif kind != "video" and not self.device:
+            raise ValueError("the source names nothing. Write usb:0, genicam:SERIAL or watch:FOLDER")
+        if self.size_px and kind != "usb":
+            raise ValueError("size_px is for a USB camera")
         if self.password_env and self.password_file:
             raise ValueError("give either password_env or password_file")
-        if (self.password_env or self.password_file) and kind != "stream":
+        if is_secret and kind != "stream":
             raise ValueError("only an RTSP or HTTP source takes a password")
         if self.genicam != GenICam() and kind != "genicam":
             raise ValueError("genicam settings need a source such as genicam:SERIAL")
@@ -96,7 +118,16 @@ class Camera(Section):
     @property
     def address(self) -> str:
         """The source as it may be shown."""
-        return without_secrets(self.source)
+        return without_secrets(self.source) if self.kind == "stream" else source_name(self.source)
+
+    @property
+    def kind(self) -> SourceKind:
+        return kind_of(self.source)
+
+    @property
+    def device(self) -> str:
+        """What follows usb:, genicam: or watch:."""
+        return self.source.partition(":")[2]
 
     def password(self) -> str | None:
         """Read anew for each connection, so that a changed secret needs no restart."""
@@ -140,4 +171,10 @@ def cameras_of(keys: dict[str, Any], origin: object) -> tuple[Camera, ...]:
 
 
 def load_cameras(path: Path) -> tuple[Camera, ...]:
-    return cameras_of(read_mapping(path), path)
+    try:
+        keys = read_mapping(path)
+    except LinewatchError as error:  # the parser quotes the faulty line
+        if not (places := re.findall(r"at line \d+, column \d+", str(error))):
+            raise
+        raise LinewatchError(f"{path} is not valid YAML, or repeats a key, {places[-1]}.") from None
+    return cameras_of(keys, path)

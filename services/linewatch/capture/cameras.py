@@ -12,6 +12,10 @@ class UnknownCameraError(LinewatchError):
     """No camera of this name runs here."""
 
 
+class NoRoomError(LinewatchError):
+    """The frame was dropped. The call may be repeated."""
+
+
 @dataclass(frozen=True)
 class CameraState:
     """`faults` holds the causes of its open alarms. `fps` counts frames sent to be inspected."""

@@ -36,7 +36,7 @@ def pixels_of(picture: Picture, settings: Capture) -> Pixels:
     if array.ndim not in {2, 3} or array.shape[2:] not in {(), (1,), (3,), (4,)}:
         raise UnreadableError("undecodable", f"an array of shape {array.shape} is not a picture")
     check_size(array.shape[1], array.shape[0])
-    return _with_channels(_eight_bit(array, settings.bit_depth), colour=settings.colour)
+    return _with_channels(eight_bit(array, settings.bit_depth), colour=settings.colour)
 
 
 def read_file(path: Path) -> bytes:
@@ -88,7 +88,7 @@ def _decode(data: bytes, settings: Capture) -> NDArray[Any]:
     return array
 
 
-def _eight_bit(array: NDArray[Any], bit_depth: int | None) -> Pixels:
+def eight_bit(array: NDArray[Any], bit_depth: int | None) -> Pixels:
     if array.dtype == np.uint8:
         return array
     if array.dtype != np.uint16:

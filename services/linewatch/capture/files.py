@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from linewatch.boxes import Pixels
+from linewatch.capture.addresses import kind_of
 from linewatch.capture.decoding import Picture, check_size
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.records import Frame
@@ -43,6 +46,8 @@ def list_files(paths: Iterable[Path]) -> Listing:
             _walk(path, listing, frozenset())
         elif path.exists():
             listing.files.append(path)
+        elif kind_of(str(path)) != "video":  # its text may hold a password
+            raise LinewatchError("This takes files. A camera goes to `inspect`, or in a cameras file.")
         else:
             raise LinewatchError(f"No such file or folder: {path}")
     if not listing.files:
@@ -54,15 +59,27 @@ def _walk(folder: Path, listing: Listing, ancestors: frozenset[Path]) -> None:
     if folder.resolve() in ancestors:
         return
     for path in sorted(folder.iterdir(), key=_natural):
-        if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
+        if is_hidden(path.name):
             continue
         if path.is_dir():
-            if not (path / OUTPUT_MARK).exists():
+            if not is_picture_folder(path):
                 _walk(path, listing, ancestors | {folder.resolve()})
-        elif path.suffix.lower() in _NOT_FRAMES or path.is_fifo():
+        elif not may_be_frame(path.name) or path.is_fifo():
             listing.skipped += 1
         else:
             listing.files.append(path)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _SYSTEM_FOLDERS
+
+
+def is_picture_folder(folder: Path) -> bool:
+    return (folder / OUTPUT_MARK).exists()
+
+
+def may_be_frame(name: str) -> bool:
+    return f".{name.rpartition('.')[2].lower()}" not in _NOT_FRAMES
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:
@@ -80,12 +97,13 @@ def shots(files: Iterable[Path], camera: str = "local") -> Iterator[Shot]:
     sequence = 0
     for path in files:
         is_video = path.suffix.lower() in VIDEO_SUFFIXES
-        for index, picture in enumerate(_video(path) if is_video else [path]):
+        for index, (picture, _) in enumerate(video_frames(path) if is_video else [(path, 0)]):
             yield Frame(source_name(path), camera, sequence, index if is_video else None), picture
             sequence += 1
 
 
-def _video(path: Path) -> Iterator[Picture | UnreadableError]:
+def video_frames(path: Path) -> Iterator[tuple[Pixels | UnreadableError, float]]:
+    """Each with its time in the video, in seconds."""
     try:
         with path.open("rb") as file:
             video = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
@@ -94,12 +112,12 @@ def _video(path: Path) -> Iterator[Picture | UnreadableError]:
             finally:
                 video.release()
     except OSError as error:
-        yield UnreadableError("undecodable", f"cannot read the file: {error.strerror}")
+        yield UnreadableError("undecodable", f"cannot read the file: {error.strerror}"), 0
     except UnreadableError as error:
-        yield error
+        yield error, 0
 
 
-def _video_frames(video: cv2.VideoCapture) -> Iterator[Picture]:
+def _video_frames(video: cv2.VideoCapture) -> Iterator[tuple[Pixels, float]]:
     if not video.isOpened():
         raise UnreadableError("undecodable", "the file is not a whole video in a known format")
     check_size(int(video.get(cv2.CAP_PROP_FRAME_WIDTH)), int(video.get(cv2.CAP_PROP_FRAME_HEIGHT)))
@@ -107,8 +125,9 @@ def _video_frames(video: cv2.VideoCapture) -> Iterator[Picture]:
     count, reached = 0, 0.0
     while (read := video.read())[0]:
         count += 1
-        reached = max(count, video.get(cv2.CAP_PROP_POS_MSEC) / 1000 * rate + 1)
-        yield cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
+        at_s = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        reached = max(count, at_s * rate + 1)
+        yield np.asarray(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)), at_s
     # Some containers only estimate their count, from their duration, so time is compared too.
     if not count or reached < promised - 1.5:
         raise UnreadableError("undecodable", f"the video ends after {count} of {promised} frames")

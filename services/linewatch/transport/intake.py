@@ -5,14 +5,15 @@ import itertools
 import queue
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import get_args
 
 import grpc
 
 from linewatch.capture.decoding import check_header
 from linewatch.errors import UnreadableError
-from linewatch.records import digest
+from linewatch import records
 from linewatch.transport import archive, outlet, stages
 from linewatch.transport.awaiting import Verdicts
 from linewatch.transport.backlog import Backlog
@@ -27,8 +28,8 @@ from linewatch.transport.telemetry import working_on
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceServicer
 
-_MAX_CHARACTERS = {"station": 100, "camera": 200, "source": 1000, "idempotency_key": 200}
-_MAX_TAGS, _MAX_TAG_CHARACTERS = 32, 200
+_MAX_CHARACTERS = {"station": 100, "camera": records.MAX_CAMERA_CHARACTERS, "source": 1000, "idempotency_key": records.MAX_KEY_CHARACTERS}
+_MAX_REASON_BYTES = 4096
 _MAX_CAMERAS = 10_000
 _MAX_WAIT_S = 120
 
@@ -43,7 +44,7 @@ class Intake(CaptureServiceServicer):
 
     def Submit(self, request: pb.SubmitRequest, context: grpc.ServicerContext) -> pb.SubmitResponse:
         with refusing(context):
-            ticket = self._accept(request.frame, _frame_id(request.frame), context)
+            ticket = self.accept(request.frame, _headers(context))
         return pb.SubmitResponse(ticket=ticket)
 
     def SubmitStream(
@@ -51,7 +52,7 @@ class Intake(CaptureServiceServicer):
     ) -> Iterator[pb.SubmitStreamResponse]:
         for request in request_iterator:
             with refusing(context):
-                ticket = self._accept(request.frame, _frame_id(request.frame), context)
+                ticket = self.accept(request.frame, _headers(context))
             yield pb.SubmitStreamResponse(ticket=ticket)
 
     def Inspect(
@@ -59,7 +60,7 @@ class Intake(CaptureServiceServicer):
     ) -> pb.InspectResponse:
         frame_id, deadline = _frame_id(request.frame), time.monotonic() + _MAX_WAIT_S
         with refusing(context), self._verdicts.expecting(frame_id) as results:
-            ticket = self._accept(request.frame, frame_id, context)
+            ticket = self.accept(request.frame, _headers(context), frame_id)
             while context.is_active() and time.monotonic() < deadline:
                 with suppress(queue.Empty):
                     verdict, result = results.get(timeout=1)
@@ -68,13 +69,18 @@ class Intake(CaptureServiceServicer):
         return context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, late)
 
     def Report(self, request: pb.ReportRequest, context: grpc.ServicerContext) -> pb.ReportResponse:
-        return context.abort(grpc.StatusCode.UNIMPLEMENTED, "Not yet.")
+        with refusing(context):
+            self.report(request.event_json)
+        return pb.ReportResponse()
 
-    def _accept(
-        self, frame: pb.Submission, frame_id: str, context: grpc.ServicerContext
+    def report(self, event_json: str) -> None:
+        outlet.report(self._sender, event_json)
+
+    def accept(
+        self, frame: pb.Submission, headers: Mapping[str, str] | None = None, frame_id: str = ""
     ) -> pb.Ticket:
-        headers = {name: str(value) for name, value in context.invocation_metadata()}
-        with self._health.watching(), working_on("capture", frame_id, headers):
+        frame_id = frame_id or _frame_id(frame)
+        with self._health.watching(), working_on("capture", frame_id, headers or {}):
             if self._health.stopping.is_set():
                 raise OutageError("capture", "it is shutting down.")
             image = frame.image
@@ -87,6 +93,8 @@ class Intake(CaptureServiceServicer):
                 ticket.station_version, ticket.model = station.version, station.model
                 ticket.image_sha256 = sha256
                 work = archive.keep(self._store, ticket, image)
+            if frame.HasField("unreadable"):
+                work.unreadable.CopyFrom(frame.unreadable)
             first = stages.route(self._catalogue.version(work.ticket.station_version))[0]
             outlet.forward(self._sender, self._store, first, work)
             return work.ticket
@@ -117,6 +125,7 @@ class Intake(CaptureServiceServicer):
             captured_at=frame.captured_at,
             tags=frame.tags,
             station=frame.station,
+            trigger=frame.trigger,
         )
         if not frame.HasField("captured_at"):
             ticket.captured_at.GetCurrentTime()
@@ -128,8 +137,11 @@ def _camera(frame: pb.Submission) -> str:
 
 
 def _frame_id(frame: pb.Submission) -> str:
-    key = frame.idempotency_key
-    return digest(_camera(frame), key) if key else uuid.uuid4().hex
+    return records.frame_id(_camera(frame), frame.idempotency_key)
+
+
+def _headers(context: grpc.ServicerContext) -> dict[str, str]:
+    return {name: str(value) for name, value in context.invocation_metadata()}
 
 
 def _check(frame: pb.Submission, image: bytes, max_frame_mb: int) -> None:
@@ -139,9 +151,11 @@ def _check(frame: pb.Submission, image: bytes, max_frame_mb: int) -> None:
     for name, limit in _MAX_CHARACTERS.items():
         if len(getattr(frame, name)) > limit:
             raise BadMessageError(f"The {name} is over the limit of {limit} characters.")
-    texts = itertools.chain(frame.tags, frame.tags.values())
-    if len(frame.tags) > _MAX_TAGS or any(len(text) > _MAX_TAG_CHARACTERS for text in texts):
-        raise BadMessageError(f"The limit is {_MAX_TAGS} tags of {_MAX_TAG_CHARACTERS} characters.")
+    records.check_tags(frame.tags)
+    if frame.trigger not in {"", *get_args(records.TriggerKind)}:
+        raise BadMessageError(f"There is no trigger {frame.trigger!r:.50}.")
+    if frame.unreadable.ByteSize() > _MAX_REASON_BYTES:
+        raise BadMessageError(f"unreadable is over the limit of {_MAX_REASON_BYTES} bytes.")
     try:
         frame.captured_at.ToDatetime()
         check_header(image)

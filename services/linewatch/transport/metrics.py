@@ -1,4 +1,4 @@
-"""The Prometheus metrics. Only the cameras file names cameras, so labels stay few."""
+"""The stages' metrics. No label holds a camera or a frame, so their number stays small."""
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -17,10 +17,3 @@ ALARMS = Counter("linewatch_alarms", "Alarms published.", ["station", "kind"])
 DEAD_LETTERS = Counter("linewatch_dead_letters", "Messages given up on.", ["service"])
 OUTAGES = Counter("linewatch_outages", "Attempts that a dependency failed.", ["dependency"])
 REFUSALS = Counter("linewatch_refusals", "gRPC calls refused.", ["code"])
-
-CAMERA_FAULT = Gauge("linewatch_camera_fault", "1 while the alarm is open.", ["camera", "cause"])
-CAMERA_FRAMES = Counter("linewatch_camera_frames", "Frames taken to be inspected.", ["camera"])
-CAMERA_DROPPED = Counter("linewatch_camera_dropped_frames", "Frames lost.", ["camera"])
-SPOOL_FRAMES = Gauge("linewatch_spool_frames", "Frames that wait on disk.")
-SPOOL_BYTES = Gauge("linewatch_spool_bytes", "Their size.")
-SPOOL_LIMIT_BYTES = Gauge("linewatch_spool_limit_bytes", "The size past which frames are dropped.")

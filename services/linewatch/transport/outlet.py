@@ -4,16 +4,22 @@ import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from linewatch.published import alarm_json, result_json
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from linewatch.published import AlarmEvent, alarm_json, result_json
 from linewatch.records import Inspection
 from linewatch.transport import metrics, topics
 from linewatch.transport.broker import Sender
+from linewatch.transport.failures import BadMessageError
 from linewatch.transport.store import FRAMES, Store
 from linewatch.transport.telemetry import trace_headers
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 # About 4,800 objects. More go through the store, to stay well under a broker's limit of 1 MB.
 _MAX_INLINE_BYTES = 256 * 1024
+_MAX_EVENT_CHARACTERS = 64 * 1024
+_CLOUD_EVENT = {"content-type": "application/cloudevents+json"}
 log = logging.getLogger(__name__)
 
 
@@ -43,8 +49,7 @@ def announce(
     station, alarms = inspection.station, inspection.alarms
     if alarms:
         events = [alarm_json(inspection, *pair) for pair in zip(alarms, evidence, strict=True)]
-        kind = {"content-type": "application/cloudevents+json"}
-        sender.send(topics.ALARMS, ticket.camera, events, headers(ticket) | kind)
+        sender.send(topics.ALARMS, ticket.camera, events, headers(ticket) | _CLOUD_EVENT)
         log.info("Verdict: %s", inspection.verdict, extra={"alarms": len(alarms)})
     sender.send(topics.RESULTS, ticket.camera, [result_json(inspection)], headers(ticket))
     for alarm in alarms:
@@ -52,3 +57,15 @@ def announce(
     metrics.VERDICTS.labels(station, inspection.verdict).inc()
     age = datetime.now(UTC) - inspection.frame.captured_at
     metrics.VERDICT_AGE.labels(station).observe(max(age.total_seconds(), 0))
+
+
+def report(sender: Sender, event_json: str) -> None:
+    """A camera's alarm or recovery."""
+    try:
+        event = TypeAdapter(AlarmEvent).validate_json(event_json[:_MAX_EVENT_CHARACTERS])
+    except ValidationError:
+        raise BadMessageError("This is not an alarm.") from None
+    if (data := event["data"])["kind"] not in {"camera", "recovery"}:
+        raise BadMessageError("Only a camera's alarm or recovery can be reported.")
+    camera = data["camera"]
+    sender.send(topics.ALARMS, camera, [to_json(event)], {"camera": camera} | _CLOUD_EVENT)

@@ -14,6 +14,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from linewatch.capture.cameras import NoRoomError, UnknownCameraError
 from linewatch.errors import LinewatchError
 from linewatch.transport import metrics
 from linewatch.transport.failures import ConflictError, FullError, MissingError, OutageError
@@ -23,6 +24,8 @@ from linewatch.transport.settings import Settings, addresses
 MAX_CALLS = 32
 _CODES = (
     (FullError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+    (NoRoomError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+    (UnknownCameraError, grpc.StatusCode.NOT_FOUND),
     (OutageError, grpc.StatusCode.UNAVAILABLE),
     (MissingError, grpc.StatusCode.NOT_FOUND),
     (ConflictError, grpc.StatusCode.ALREADY_EXISTS),
@@ -68,7 +71,7 @@ class _TokenCheck(grpc.ServerInterceptor):
         )
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -80,7 +83,7 @@ def check_exposure(settings: Settings) -> None:
         raise LinewatchError("--tls-ca-file needs --tls-cert-file and --tls-key-file.")
     if len(found := addresses(settings.listen)) != 1 or len(addresses(settings.http_listen)) != 1:
         raise LinewatchError("--listen and --http-listen take one HOST:PORT each.")
-    if _is_loopback(found[0][0]) or settings.allow_unauthenticated or settings.tls_ca_file:
+    if is_loopback(found[0][0]) or settings.allow_unauthenticated or settings.tls_ca_file:
         return
     if not settings.token:
         raise LinewatchError(

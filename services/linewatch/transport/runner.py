@@ -12,10 +12,11 @@ from functools import partial
 from typing import NoReturn
 
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.transport import metrics, telemetry, topics
+from linewatch.transport import camera_service, metrics, telemetry, topics
 from linewatch.transport.broker import Sender
 from linewatch.transport.catalogue import Catalogue
 from linewatch.transport.consuming import Loop
+from linewatch.transport.couriers import Destination
 from linewatch.transport.failures import OutageError, patiently
 from linewatch.transport.inference.backends import backends_for
 from linewatch.transport.intake import Intake
@@ -48,7 +49,8 @@ def serve(service: str, settings: Settings) -> NoReturn:
         signal.signal(number, lambda *_: threading.Thread(target=health.stopping.set).start())
     largest_mb = _MODEL_MESSAGE_MB if service == "model" else settings.max_frame_mb + 1
     server = Server(settings, largest_mb)
-    names, jobs = (_model if service == "model" else _line)(parts, settings, server, health)
+    build = _at_the_line if settings.upstream else _model if service == "model" else _line
+    names, jobs = build(parts, settings, server, health)
     serve_probes(settings.http_listen, health)
     server.start(names)
     log.info("Listening on %s", settings.listen)
@@ -127,11 +129,23 @@ def _line(
         services.add_CaptureServiceServicer_to_server(intake, server.grpc)
         names.append("linewatch.v1.CaptureService")
         jobs.append(partial(capture, intake))
+        here = Destination(intake.accept, intake.report, lambda: list(catalogue.names()))
+        jobs += camera_service.camera_jobs(settings, here, server, health)
+        names.append(camera_service.SERVICE_NAME)
     if workers := {p: Worker(p, store, catalogue, sender, backends) for p in parts if p in STAGES}:
         services.add_StageServiceServicer_to_server(StageCalls(workers), server.grpc)
         names.append("linewatch.v1.StageService")
         jobs += [partial(consume, worker) for worker in workers.values()]
     return names, jobs
+
+
+def _at_the_line(
+    parts: list[str], settings: Settings, server: Server, health: Health
+) -> tuple[list[str], Jobs]:
+    if parts != ["capture"] or not settings.cameras_file:
+        raise LinewatchError("--upstream is for `serve capture` with a --cameras-file.")
+    jobs = camera_service.camera_jobs(settings, camera_service.upstream(settings), server, health)
+    return [camera_service.SERVICE_NAME], [*jobs, partial(health.set_ready, "capture")]
 
 
 def _model(

@@ -64,7 +64,7 @@ def run(stage: str, parcel: Parcel, backends: Backends) -> Inspection | str:
         try:
             return STAGES[stage](parcel, backends) or stages[stages.index(stage) + 1]
         except UnreadableError as error:
-            fault.cause, fault.detail = error.cause, str(error).removeprefix(f"{error.cause}: ")
+            fault.cause, fault.detail = error.cause, error.detail
     if stage != stages[-1]:
         return stages[-1]
     reason = UnreadableError(fault.cause, fault.detail)

@@ -12,14 +12,14 @@ import numpy as np
 from linewatch.capture.decoding import read_file
 from linewatch.capture.files import Shot
 from linewatch.errors import LinewatchError, UnreadableError
-from linewatch.transport.failures import BadMessageError, OutageError, patiently
+from linewatch.transport.failures import BadMessageError, ConflictError, OutageError, patiently
 from linewatch.transport.parcel import png
 from linewatch.transport.rpc import bearer, pem
 from linewatch.transport.settings import Settings, addresses
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
 
-Request = TypeVar("Request", pb.SubmitRequest, pb.InspectRequest)
+Request = TypeVar("Request")
 Response = TypeVar("Response")
 _Code = grpc.StatusCode
 _PASSING = {_Code.RESOURCE_EXHAUSTED, _Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED, _Code.CANCELLED}
@@ -27,11 +27,11 @@ _PASSING = {_Code.RESOURCE_EXHAUSTED, _Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED
 _FIRST_CONTACT_S = 10
 
 
-def channel(address: str, settings: Settings, *, tls: bool = False) -> grpc.Channel:
+def channel(address: str, settings: Settings, *, tls: bool = False, ca_file: Path | None = None) -> grpc.Channel:
     if len(addresses(address, "--to")) != 1:
         raise LinewatchError("--to takes one HOST:PORT.")
     options = [("grpc.max_receive_message_length", -1), ("grpc.max_reconnect_backoff_ms", 1000)]
-    files = settings.tls_ca_file, settings.tls_key_file, settings.tls_cert_file
+    files = ca_file or settings.tls_ca_file, settings.tls_key_file, settings.tls_cert_file
     if tls or any(files):
         return grpc.secure_channel(address, grpc.ssl_channel_credentials(*map(pem, files)), options)
     return grpc.insecure_channel(address, options)
@@ -69,16 +69,17 @@ class Client:
         self._patience_s, self._answered = patience_s, False
 
     def submit(self, frame: pb.Submission) -> pb.Ticket:
-        return self._send(self._stub.Submit, pb.SubmitRequest(frame=frame)).ticket
+        return self._send(self._stub.Submit, pb.SubmitRequest(frame=_keyed(frame))).ticket
 
     def inspect(self, frame: pb.Submission) -> pb.InspectResponse:
-        return self._send(self._stub.Inspect, pb.InspectRequest(frame=frame))
+        return self._send(self._stub.Inspect, pb.InspectRequest(frame=_keyed(frame)))
+
+    def report(self, event_json: str) -> None:
+        self._send(self._stub.Report, pb.ReportRequest(event_json=event_json))
 
     def _send(
         self, call: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request
     ) -> Response:
-        # With a key, a retry of a frame that did arrive has the same id.
-        request.frame.idempotency_key = request.frame.idempotency_key or uuid.uuid4().hex
         began = time.monotonic()
 
         def attempt() -> Response:
@@ -90,6 +91,8 @@ class Client:
                 # gRPC's own refusal of an oversized message has the code of push-back.
                 if code == _Code.INVALID_ARGUMENT or "larger than max" in details:
                     raise BadMessageError(details) from error
+                if code == _Code.ALREADY_EXISTS:
+                    raise ConflictError(f"Capture answers {code.name}: {details}") from error
                 if code in _PASSING:
                     raise OutageError("capture", details) from error
                 raise LinewatchError(f"Capture answers {code.name}: {details}") from error
@@ -103,3 +106,12 @@ class Client:
             return time.monotonic() - began > limit_s
 
         return patiently(attempt, give_up)
+
+
+def _keyed(frame: pb.Submission) -> pb.Submission:
+    """With a key, a retry of a frame that did arrive has the same id."""
+    if frame.idempotency_key:
+        return frame
+    keyed = pb.Submission(idempotency_key=uuid.uuid4().hex)
+    keyed.MergeFrom(frame)
+    return keyed

@@ -1,0 +1,104 @@
+"""The cameras' outlet in a service. Everything goes into the spool first, and couriers send it."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+from google.protobuf.message import DecodeError
+
+from linewatch.capture.camera_file import Camera
+from linewatch.capture.decoding import check_header
+from linewatch.capture.outbox import Outbox, Taken
+from linewatch.errors import LinewatchError, UnreadableError, suggestion
+from linewatch.published import camera_event_json
+from linewatch.records import CameraEvent, digest
+from linewatch.transport.failures import (
+    BadMessageError,
+    ConflictError,
+    MissingError,
+    OutageError,
+    patiently,
+)
+from linewatch.transport.parcel import png
+from linewatch.transport.spool import Lane
+from linewatch.transport.v1 import inspection_pb2 as pb
+
+_EVENTS = "events"
+log = logging.getLogger(__name__)
+
+
+class Spool:
+    """Each camera has a lane and an equal share of the limit, so that none can starve another."""
+
+    def __init__(
+        self, folder: Path | None, cameras: Sequence[Camera], limit_bytes: int, stations: Callable[[], list[str]]
+    ) -> None:
+        self.limit_bytes, self.stations = limit_bytes, stations
+        self._share = limit_bytes // max(len(cameras), 1)
+        self.unsaved_events: deque[bytes] = deque(maxlen=10_000)
+        if not folder:  # there are no cameras
+            return
+        self.events = Lane(folder / _EVENTS)
+        # Frames of a camera that has since left the cameras file are sent too.
+        names = {each.name for each in folder.iterdir() if each.is_dir()} - {_EVENTS}
+        self.lanes = {name: Lane(folder / name) for name in names | {digest(c.name) for c in cameras}}
+
+    def has_room(self, camera: str) -> bool:
+        return self.lanes[digest(camera)].has_room(self._share)
+
+    def take(self, taken: Taken) -> None:
+        # A watched folder's position moves on only when its file's copy is safe.
+        data, sync = _submission(taken).SerializeToString(), taken.camera.kind == "folder"
+        self.lanes[digest(taken.camera.name)].put(data, sync=sync)
+        taken.done()
+
+    def tell(self, event: CameraEvent) -> None:
+        level = logging.INFO if event.recovered_at else logging.WARNING
+        log.log(level, "Camera %r is %s", event.camera, event.message)
+        line = camera_event_json(event)
+        try:
+            if not self.unsaved_events:
+                return self.events.put(line)
+        except OSError as error:
+            log.error("A camera's alarm cannot be spooled, and waits in memory: %s", error)
+        return self.unsaved_events.append(line)
+
+    def station_name(self, station: str) -> str:
+        return station
+
+    def check_station(self, station: str) -> None:
+        if station not in (known := self.stations()):
+            hint = suggestion(station[:100], known)
+            raise MissingError(f"No station {station!r:.110} is published. {hint}")
+
+
+def _submission(taken: Taken) -> pb.Submission:
+    frame, content = taken.frame, taken.content
+    submission = pb.Submission(
+        station=taken.station,
+        camera=frame.camera,
+        source=frame.source[-1000:],
+        idempotency_key=taken.key,
+        tags=frame.tags,
+        captured_at=frame.captured_at,
+        sequence=frame.sequence,
+        video_frame=frame.video_frame,
+        trigger=frame.trigger,
+    )
+    if isinstance(content, UnreadableError):
+        submission.unreadable.cause, submission.unreadable.detail = content.cause, content.detail
+    elif isinstance(content, bytes):
+        submission.image = content
+    elif taken.camera.kind == "stream" and frame.video_frame is None:
+        # Its codec has lost far more than this does, and PNG takes ten times as long.
+        ordered = cv2.cvtColor(content, cv2.COLOR_RGB2BGR)
+        submission.image = cv2.imencode(".jpg", ordered, [cv2.IMWRITE_JPEG_QUALITY, 97])[1].tobytes()
+    else:
+        submission.image = png(content)
+    return submission
