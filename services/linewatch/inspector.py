@@ -51,7 +51,7 @@ class Inspector:
     def inspect(self, picture: Picture) -> Inspection:
         """Judge a file, a file's bytes, or a grey or RGB array. A bad one is `unreadable`."""
         source = source_name(picture) if isinstance(picture, str | os.PathLike) else "memory"
-        return self._examine((Frame(source), picture))[0]
+        return self.examine((Frame(source), picture))[0]
 
     def inspect_all(
         self, shots: Iterable[Shot], finish: Callable[[Inspection, Pixels | None], Outcome]
@@ -63,13 +63,14 @@ class Inspector:
         pending: deque[Future[Outcome]] = deque()
         with ThreadPoolExecutor(self._workers) as pool:
             for shot in shots:
-                pending.append(pool.submit(lambda s: finish(*self._examine(s)), shot))
+                pending.append(pool.submit(lambda s: finish(*self.examine(s)), shot))
                 if len(pending) > self._workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
 
-    def _examine(self, shot: Shot) -> tuple[Inspection, Pixels | None]:
+    def examine(self, shot: Shot) -> tuple[Inspection, Pixels | None]:
+        """One frame's inspection, and its picture if it has one."""
         (frame, picture), settings, image = shot, self.station.settings, None
         if isinstance(picture, UnreadableError):
             return Inspection.unreadable(frame, picture, self.station), None

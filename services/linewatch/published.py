@@ -1,6 +1,6 @@
 """The JSON that plant systems read: a result for each frame, and an event for each alarm."""
 
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, cast
 
 import numpy as np
 from pydantic import ConfigDict, with_config
@@ -152,7 +152,8 @@ def result_json(inspection: Inspection) -> bytes:
 def alarm_json(inspection: Inspection, alarm: Alarm, evidence: str | None) -> bytes:
     """One line of `alarms.jsonl`, without its newline."""
     origin, frame_id = _origin(inspection), inspection.frame.id
-    return _event(frame_id, {**_alarm(alarm), "frame_id": frame_id, **origin, "evidence": evidence})
+    data = {**_alarm(alarm), "frame_id": frame_id, **origin, "evidence": evidence}
+    return _event(frame_id, cast(AlarmData, data))
 
 
 def camera_event_json(event: CameraEvent) -> bytes:

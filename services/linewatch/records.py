@@ -183,7 +183,7 @@ class Ladder:
 class Inspection:
     """A judged frame. `lengths_px` are by the station's measure, and `limit_px` is their limit.
 
-    `mm_per_px` holds in the middle of the frame, and along each object it is `stretches` times that.
+    `mm_per_px` holds in the middle of the frame. Along each object it is `stretches` times that.
     """
 
     frame: Frame

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, FilePath, ValidationError, model_val
 from linewatch.errors import LinewatchError
 from linewatch.station.section import Section
 from linewatch.station.yaml_file import read_mapping
-from linewatch.transport.rpc import is_loopback as is_loopback
+from linewatch.transport.rpc import is_loopback
 from linewatch.transport.settings import addresses
 
 REGISTERS_A_GATE = 32

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from linewatch.capture.addresses import PASSWORD_MARK, SourceKind, check_url, kind_of, without_secrets
+from linewatch.capture.addresses import (
+    PASSWORD_MARK,
+    SourceKind,
+    check_url,
+    kind_of,
+    without_secrets,
+)
 from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.records import MAX_CAMERA_CHARACTERS, MAX_TAG_CHARACTERS, TriggerKind
@@ -98,9 +104,13 @@ class Camera(Section):
         if kind == "stream":
             check_url(self.source)
             if is_secret and "@" not in self.source and PASSWORD_MARK not in self.source:
-                raise ValueError(f"a password needs a user, as in rtsp://admin@host/, or {PASSWORD_MARK}")
+                raise ValueError(
+                    f"a password needs a user, as in rtsp://admin@host/, or {PASSWORD_MARK}"
+                )
         elif kind != "video" and not self.device:
-            raise ValueError("the source names nothing. Write usb:0, genicam:SERIAL or watch:FOLDER")
+            raise ValueError(
+                "the source names nothing. Write usb:0, genicam:SERIAL or watch:FOLDER"
+            )
         if self.size_px and kind != "usb":
             raise ValueError("size_px is for a USB camera")
         if self.password_env and self.password_file:
@@ -171,10 +181,25 @@ def cameras_of(keys: dict[str, Any], origin: object) -> tuple[Camera, ...]:
 
 
 def load_cameras(path: Path) -> tuple[Camera, ...]:
+    """Paths in the file are relative to it."""
     try:
         keys = read_mapping(path)
     except LinewatchError as error:  # the parser quotes the faulty line
         if not (places := re.findall(r"at line \d+, column \d+", str(error))):
             raise
         raise LinewatchError(f"{path} is not valid YAML, or repeats a key, {places[-1]}.") from None
-    return cameras_of(keys, path)
+    return tuple(_beside(camera, path.parent) for camera in cameras_of(keys, path))
+
+
+def _beside(camera: Camera, folder: Path) -> Camera:
+    def placed(path: str | None) -> str | None:
+        return path and str(folder / path)
+
+    sources = {"video": placed(camera.source), "folder": f"watch:{placed(camera.device)}"}
+    paths = {
+        "source": sources.get(camera.kind, camera.source),
+        "password_file": placed(camera.password_file),
+        "ca_file": placed(camera.ca_file),
+        "genicam": camera.genicam.model_copy(update={"producer": placed(camera.genicam.producer)}),
+    }
+    return camera.model_copy(update=paths)

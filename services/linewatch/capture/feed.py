@@ -107,16 +107,20 @@ class Feed:
             if grab.grey is None:  # a stream's damaged picture is skipped; a file's must alarm
                 return [grab] if grab.waits else []
             return self._settling.step(grab.grey, grab)
+        return [grab] if self._is_due(grab, now_s) else []
+
+    def _is_due(self, grab: Grab, now_s: float) -> bool:
+        fps = self.camera.trigger.fps
         if grab.video_frame is not None:
-            if not trigger.fps or isinstance(grab.content, UnreadableError):
-                return [grab]
+            if not fps or isinstance(grab.content, UnreadableError):
+                return True
             now_s = grab.video_s
-        period_s = 1 / (trigger.fps or DEFAULT_FPS)
+        period_s = 1 / (fps or DEFAULT_FPS)
         # A camera that runs at the very rate delivers some pictures early, and some late.
         if now_s < self._due_s - period_s / 2:
-            return []
+            return False
         self._due_s = (self._due_s if now_s - self._due_s < period_s else now_s) + period_s
-        return [grab]
+        return True
 
     def _send(self, grab: Grab) -> None:
         trigger = None if self.camera.kind == "folder" else self.camera.trigger.kind
@@ -135,8 +139,8 @@ class Feed:
         """A picture that is newer than this call, or else the reason why there is none."""
         silent = self.outbox.faults.reason("silent") if self.trouble else None
         reason = "the recording has ended" if self.ended.is_set() else silent
-        if not reason and not self.outbox.faults.reason("frozen"):
-            if grab := self.signals.next_picture():
-                return grab
+        may_answer = not reason and not self.outbox.faults.reason("frozen")
+        if may_answer and (grab := self.signals.next_picture()):
+            return grab
         reason = reason or self.trouble or f"nothing new came within {self.camera.timeout_s:g} s"
         return Grab(holding(UnreadableError("no picture", reason)), time.monotonic())

@@ -47,7 +47,9 @@ def list_files(paths: Iterable[Path]) -> Listing:
         elif path.exists():
             listing.files.append(path)
         elif kind_of(str(path)) != "video":  # its text may hold a password
-            raise LinewatchError("This takes files. A camera goes to `inspect`, or in a cameras file.")
+            raise LinewatchError(
+                "This takes files. A camera goes to `inspect`, or in a cameras file."
+            )
         else:
             raise LinewatchError(f"No such file or folder: {path}")
     if not listing.files:

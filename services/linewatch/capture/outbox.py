@@ -49,8 +49,8 @@ class Outlet(Protocol):
     def station_name(self, station: str) -> str:
         """The name that results carry."""
 
-    def check_station(self, station: str) -> None:
-        """Raise `LinewatchError` unless frames can be inspected by it."""
+    def find_station(self, station: str) -> str:
+        """What to call it in `Taken`. Raises `LinewatchError` if there is no such station."""
 
 
 class Outbox:

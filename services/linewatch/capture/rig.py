@@ -86,9 +86,7 @@ class Rig:
         return self._outlet.stations()
 
     def switch(self, camera: str, station: str) -> None:
-        feed = self._feed(camera)
-        self._outlet.check_station(station)
-        feed.outbox.switch(station)
+        self._feed(camera).outbox.switch(self._outlet.find_station(station))
 
     def picture(self, camera: str, max_side_px: int = 0) -> bytes | None:
         latest = self._feed(camera).latest

@@ -50,10 +50,9 @@ class Settling(Generic[Item]):
     def __init__(self, trigger: Trigger) -> None:
         self._trigger = trigger
         self._belt: Floats = np.empty(0)
-        self._previous = self._belt
+        self._previous: Floats = np.empty(0)
         self._clear: Mask = np.empty(0, bool)
         self._tracks: list[_Track[Item]] = []
-        self._first: Item | None = None
         self._usual_share = 1.0
 
     def step(self, grey: Pixels, item: Item) -> list[Item]:
@@ -64,7 +63,7 @@ class Settling(Generic[Item]):
                 raise UnreadableError("too small", "the trigger's region reaches past the frame")
         view = thumbnail(grey).astype(np.float32)
         if view.shape != self._belt.shape:
-            self._belt, self._previous, self._first = view.copy(), view, item
+            self._belt, self._previous = view.copy(), view
             self._clear, self._tracks = np.ones(view.shape, bool), []
         blobs, limit = self._blobs(view)
         moving, self._previous = cv2.absdiff(view, self._previous) > limit, view
@@ -103,7 +102,7 @@ class Settling(Generic[Item]):
         return blobs, limit
 
     def _is_hole(self, mask: Mask, view: Floats) -> bool:
-        """Where an object lay that we took for belt, the outline is in the belt, not in the view."""
+        """An object that we took for belt leaves its outline in the belt, not in the view."""
         outline = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_GRADIENT, _SPECK) > 0
         now, then = (
             cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _SPECK)[outline].sum()

@@ -11,8 +11,7 @@ from linewatch.boxes import Pixels
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.faults import Faults
 from linewatch.capture.grab import Grab
-from linewatch.pixels import resized, working_scale
-from linewatch.preprocess.readability import sharpness
+from linewatch.preprocess.readability import reduced, sharpness
 from linewatch.records import CameraFault
 
 _LOOK_EVERY_S = 1
@@ -83,7 +82,11 @@ class Sight:
         """
         fingerprint = grab.fingerprint
         # A black or white picture has no noise either. It is the cover that is to blame.
-        if fingerprint not in self._recent or fingerprint is None or self._streaks["covered"].finding:
+        if (
+            fingerprint not in self._recent
+            or fingerprint is None
+            or self._streaks["covered"].finding
+        ):
             if self._recent:  # after a restart, the first picture proves nothing
                 self._faults.end("frozen")
             self._recent.append(fingerprint)
@@ -97,13 +100,14 @@ class Sight:
         before, self._small = self._small, thumbnail(grey)
         covered = detail(self._small) < _FAINTEST_DETAIL
         self._weigh("covered", covered, now_s, "its picture shows no detail")
-        half = resized(grey, working_scale(grey) / 2)
-        measured = None if covered else sharpness(half, resized(half, 0.5))
+        measured = None if covered else sharpness(*reduced(grey))
         soft = None if measured is None else measured < self._camera.min_sharpness
         # Between triggers, what moves past is rightly blurred.
         if not soft or inspected or _is_still(before, self._small):
             limit = self._camera.min_sharpness
-            self._weigh("defocused", soft, now_s, f"sharpness is {measured or 0:.2f}, under {limit:g}")
+            self._weigh(
+                "defocused", soft, now_s, f"sharpness is {measured or 0:.2f}, under {limit:g}"
+            )
 
     def _weigh(self, cause: CameraFault, finding: bool | None, now_s: float, reason: str) -> None:
         held_s = self._streaks[cause].held_s(finding, now_s)

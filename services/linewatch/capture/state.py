@@ -61,7 +61,9 @@ class State:
             self.read(statement, *values)
         except sqlite3.Error as error:
             if not self._failing:
-                log.error("Cannot save the cameras' state, so a restart may repeat files: %s", error)
+                log.error(
+                    "Cannot save the cameras' state, so a restart may repeat files: %s", error
+                )
             self._failing = True
             return False
         self._failing = False
@@ -74,12 +76,18 @@ class State:
     def set_note(self, camera: str, name: str, value: object) -> bool:
         return self.write("REPLACE INTO notes VALUES (?, ?, ?)", camera, name, json.dumps(value))
 
+    def forget(self, *names: str) -> None:
+        for name in names:
+            self.write("DELETE FROM notes WHERE name = ?", name)
+
     def has_triggered(self, frame_id: str) -> bool:
         return bool(self.read("SELECT 1 FROM triggers WHERE frame_id = ?", frame_id))
 
     def set_triggered(self, frame_id: str) -> None:
         self.write("INSERT OR IGNORE INTO triggers VALUES (?)", frame_id)
-        self.write("DELETE FROM triggers WHERE rowid <= (SELECT max(rowid) FROM triggers) - ?", KEYS_KEPT)
+        self.write(
+            "DELETE FROM triggers WHERE rowid <= (SELECT max(rowid) FROM triggers) - ?", KEYS_KEPT
+        )
 
     def files(self, camera: str, folder: str) -> "FileLedger":
         if (camera, folder) not in self._ledgers:

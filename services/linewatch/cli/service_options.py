@@ -20,9 +20,15 @@ Command = Callable[..., None]
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT|PORT_\d+_(TCP|UDP)\w*)")
 
 
-def with_settings(*groups: str) -> Callable[[Command], Command]:
+def with_settings(
+    *groups: str, also: tuple[str, ...] = (), but: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
     """Replace the command's first parameter, a `Settings`, with the options of these groups."""
-    chosen = [each for each in fields(Settings) if each.metadata["group"] in groups]
+    chosen = [
+        each
+        for each in fields(Settings)
+        if (each.metadata["group"] in groups or each.name in also) and each.name not in but
+    ]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

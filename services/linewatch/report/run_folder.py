@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, deque
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from linewatch.boxes import Pixels
 from linewatch.capture.files import OUTPUT_MARK
 from linewatch.errors import LinewatchError
 from linewatch.published import alarm_json, result_json
-from linewatch.records import Inspection, Verdict
+from linewatch.records import CameraEvent, Inspection, Verdict
 from linewatch.report import pictures
 from linewatch.report.page import frame_section, templates
 from linewatch.station import Station
@@ -61,6 +61,7 @@ class RunFolder:
         self.folder = folder
         self.verdicts: Counter[Verdict] = Counter()
         self.alarms = self.objects = 0
+        self.camera_events: deque[CameraEvent] = deque(maxlen=200)
         self._undrawn = 0
         self._stations: dict[str, str] = {}
         self._files = ExitStack()
@@ -110,6 +111,12 @@ class RunFolder:
         self.verdicts[inspection.verdict] += 1
         self.alarms += len(inspection.alarms)
         self.objects += len(inspection.objects)
+
+    def add_camera_event(self, event: CameraEvent, line: bytes) -> None:
+        self._alarms.write(line + b"\n")
+        self._alarms.flush()
+        self.camera_events.append(event)
+        self.alarms += not event.recovered_at
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None

@@ -54,7 +54,8 @@ def camera_jobs(
 
     outboxes = {digest(name): feed.outbox for name, feed in rig.feeds.items()}
     couriers = [
-        FrameCourier(lane, outboxes.get(name), to, health.stopping) for name, lane in spool.lanes.items()
+        FrameCourier(lane, outboxes.get(name), to, health.stopping)
+        for name, lane in spool.lanes.items()
     ]
     carrying = [partial(courier.run, settings.workers) for courier in couriers]
     return [run_cameras, partial(carry_events, spool, to, health.stopping), *carrying]
@@ -67,7 +68,9 @@ class _Metrics(Collector):
         self._rig, self._spool = rig, spool
 
     def collect(self) -> Iterator[Metric]:
-        fault = GaugeMetricFamily("linewatch_camera_fault", "1 while the alarm is open.", labels=["camera", "cause"])
+        fault = GaugeMetricFamily(
+            "linewatch_camera_fault", "1 while the alarm is open.", labels=["camera", "cause"]
+        )
         frames, dropped = (
             CounterMetricFamily(f"linewatch_camera_{name}", text, labels=["camera"])
             for name, text in (("frames", "Frames taken."), ("dropped_frames", "Frames lost."))

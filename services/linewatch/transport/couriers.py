@@ -67,7 +67,9 @@ class FrameCourier:
     def run(self, workers: int) -> None:
         with ThreadPoolExecutor(workers) as pool:
             while not self.stopping.is_set():
-                self.lane.remove(len(list(pool.map(self._carry, self.lane.oldest(workers, _WAKE_EVERY_S)))))
+                self.lane.remove(
+                    len(list(pool.map(self._carry, self.lane.oldest(workers, _WAKE_EVERY_S))))
+                )
 
     def _carry(self, data: bytes) -> None:
         try:

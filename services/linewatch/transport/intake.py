@@ -4,16 +4,15 @@ import hashlib
 import itertools
 import queue
 import time
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import get_args
 
 import grpc
 
+from linewatch import records
 from linewatch.capture.decoding import check_header
 from linewatch.errors import UnreadableError
-from linewatch import records
 from linewatch.transport import archive, outlet, stages
 from linewatch.transport.awaiting import Verdicts
 from linewatch.transport.backlog import Backlog
@@ -28,7 +27,12 @@ from linewatch.transport.telemetry import working_on
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceServicer
 
-_MAX_CHARACTERS = {"station": 100, "camera": records.MAX_CAMERA_CHARACTERS, "source": 1000, "idempotency_key": records.MAX_KEY_CHARACTERS}
+_MAX_CHARACTERS = {
+    "station": 100,
+    "camera": records.MAX_CAMERA_CHARACTERS,
+    "source": 1000,
+    "idempotency_key": records.MAX_KEY_CHARACTERS,
+}
 _MAX_REASON_BYTES = 4096
 _MAX_CAMERAS = 10_000
 _MAX_WAIT_S = 120

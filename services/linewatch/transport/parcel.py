@@ -84,8 +84,8 @@ class Parcel:
             classes=objects.classes.astype("<i4").tobytes(),
             confidence=objects.confidence.astype("<f8").tobytes(),
             cut=objects.cut.tobytes(),
-            rivals=None if rivals is None else rivals.astype("<i4").tobytes(),
-            rival_share=None if share is None else share.astype("<f8").tobytes(),
+            rivals=b"" if rivals is None else rivals.astype("<i4").tobytes(),
+            rival_share=b"" if share is None else share.astype("<f8").tobytes(),
         ).SerializeToString()
 
     def _read(self, blob: pb.Blob, what: str) -> bytes:

@@ -75,7 +75,7 @@ class Settings:
 
     cameras_file: Path | None = _setting("Cameras", None, "The cameras that this capture owns.")
     state_dir: Path = _setting(
-        "Cameras", Path("linewatch-state"), "Holds the spool, and all that outlives a restart."
+        "Cameras", Path("linewatch-state"), "Holds what must outlive a restart."
     )
     spool_mb: int = _setting("Cameras", 2048, "Past this, frames are dropped, and alarmed.")
     upstream: str = _setting(

@@ -1,4 +1,4 @@
-"""Messages that wait on disk, a file each. One that leaves at once never gets past the page cache."""
+"""Messages that wait on disk, a file each. One that leaves at once stays in the page cache."""
 
 import os
 import threading

@@ -1,29 +1,19 @@
 """The cameras' outlet in a service. Everything goes into the spool first, and couriers send it."""
 
 import logging
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import cv2
-from google.protobuf.message import DecodeError
 
 from linewatch.capture.camera_file import Camera
-from linewatch.capture.decoding import check_header
-from linewatch.capture.outbox import Outbox, Taken
-from linewatch.errors import LinewatchError, UnreadableError, suggestion
+from linewatch.capture.outbox import Taken
+from linewatch.errors import UnreadableError, suggestion
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent, digest
 from linewatch.transport.failures import (
-    BadMessageError,
-    ConflictError,
     MissingError,
-    OutageError,
-    patiently,
 )
 from linewatch.transport.parcel import png
 from linewatch.transport.spool import Lane
@@ -37,7 +27,11 @@ class Spool:
     """Each camera has a lane and an equal share of the limit, so that none can starve another."""
 
     def __init__(
-        self, folder: Path | None, cameras: Sequence[Camera], limit_bytes: int, stations: Callable[[], list[str]]
+        self,
+        folder: Path | None,
+        cameras: Sequence[Camera],
+        limit_bytes: int,
+        stations: Callable[[], list[str]],
     ) -> None:
         self.limit_bytes, self.stations = limit_bytes, stations
         self._share = limit_bytes // max(len(cameras), 1)
@@ -47,7 +41,9 @@ class Spool:
         self.events = Lane(folder / _EVENTS)
         # Frames of a camera that has since left the cameras file are sent too.
         names = {each.name for each in folder.iterdir() if each.is_dir()} - {_EVENTS}
-        self.lanes = {name: Lane(folder / name) for name in names | {digest(c.name) for c in cameras}}
+        self.lanes = {
+            name: Lane(folder / name) for name in names | {digest(c.name) for c in cameras}
+        }
 
     def has_room(self, camera: str) -> bool:
         return self.lanes[digest(camera)].has_room(self._share)
@@ -72,10 +68,11 @@ class Spool:
     def station_name(self, station: str) -> str:
         return station
 
-    def check_station(self, station: str) -> None:
+    def find_station(self, station: str) -> str:
         if station not in (known := self.stations()):
             hint = suggestion(station[:100], known)
             raise MissingError(f"No station {station!r:.110} is published. {hint}")
+        return station
 
 
 def _submission(taken: Taken) -> pb.Submission:
@@ -86,11 +83,11 @@ def _submission(taken: Taken) -> pb.Submission:
         source=frame.source[-1000:],
         idempotency_key=taken.key,
         tags=frame.tags,
-        captured_at=frame.captured_at,
         sequence=frame.sequence,
         video_frame=frame.video_frame,
-        trigger=frame.trigger,
+        trigger=frame.trigger or "",
     )
+    submission.captured_at.FromDatetime(frame.captured_at)
     if isinstance(content, UnreadableError):
         submission.unreadable.cause, submission.unreadable.detail = content.cause, content.detail
     elif isinstance(content, bytes):
@@ -98,7 +95,9 @@ def _submission(taken: Taken) -> pb.Submission:
     elif taken.camera.kind == "stream" and frame.video_frame is None:
         # Its codec has lost far more than this does, and PNG takes ten times as long.
         ordered = cv2.cvtColor(content, cv2.COLOR_RGB2BGR)
-        submission.image = cv2.imencode(".jpg", ordered, [cv2.IMWRITE_JPEG_QUALITY, 97])[1].tobytes()
+        submission.image = cv2.imencode(".jpg", ordered, [cv2.IMWRITE_JPEG_QUALITY, 97])[
+            1
+        ].tobytes()
     else:
         submission.image = png(content)
     return submission

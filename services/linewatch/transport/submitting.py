@@ -27,7 +27,9 @@ _PASSING = {_Code.RESOURCE_EXHAUSTED, _Code.UNAVAILABLE, _Code.DEADLINE_EXCEEDED
 _FIRST_CONTACT_S = 10
 
 
-def channel(address: str, settings: Settings, *, tls: bool = False, ca_file: Path | None = None) -> grpc.Channel:
+def channel(
+    address: str, settings: Settings, *, tls: bool = False, ca_file: Path | None = None
+) -> grpc.Channel:
     if len(addresses(address, "--to")) != 1:
         raise LinewatchError("--to takes one HOST:PORT.")
     options = [("grpc.max_receive_message_length", -1), ("grpc.max_reconnect_backoff_ms", 1000)]

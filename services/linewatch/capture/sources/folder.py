@@ -58,7 +58,15 @@ def grabs(camera: Camera, state: State) -> Generator[Grab | None]:
             done = partial(ledger.record, path, version)
             written = datetime.fromtimestamp(version[0] / 1e9, UTC)
             ledger.hold(path, version)
-            yield Grab(holding(content), now_s, waits=True, source=name, key=key, done=done, arrived_at=written)
+            yield Grab(
+                holding(content),
+                now_s,
+                waits=True,
+                source=name,
+                key=key,
+                done=done,
+                arrived_at=written,
+            )
         yield None
         time.sleep(min(max(_POLL_S, 2 * (now_s - began_s)), 1))
 
@@ -70,11 +78,15 @@ def _scan(folder: str | Path) -> Iterator[tuple[str, Version]]:
         try:
             if entry.is_dir(follow_symlinks=False):
                 yield from () if is_picture_folder(Path(entry)) else _scan(entry.path)
-            elif entry.is_file() and may_be_frame(entry.name):
-                if not entry.name.lower().endswith(_UNFINISHED) and (version := _version(entry.path)):
-                    yield entry.path, version
+            elif _is_frame(entry) and (version := _version(entry.path)):
+                yield entry.path, version
         except FileNotFoundError:  # a folder that has just been cleared away
             continue
+
+
+def _is_frame(entry: os.DirEntry[str]) -> bool:
+    name = entry.name.lower()
+    return entry.is_file() and may_be_frame(name) and not name.endswith(_UNFINISHED)
 
 
 def _version(path: str) -> Version | None:

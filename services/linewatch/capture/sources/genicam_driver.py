@@ -129,7 +129,9 @@ def fetching(acquirer: Any, camera: Camera) -> Iterator[Fetched]:
             last_id = number
             yield Fetched(pixels, waited_s, lost)
         elif kind == "hardware":
-            nodes.TriggerMode.get_value(False, True)  # past the cache: it fails if the camera is gone
+            nodes.TriggerMode.get_value(
+                False, True
+            )  # past the cache: it fails if the camera is gone
             yield Fetched()
         elif kind == "signal" or waited_s >= camera.timeout_s:
             raise CameraError("it sent no whole picture")
@@ -144,4 +146,6 @@ def pixels_from(data: NDArray[Any], pixel_format: str, height: int, width: int) 
     rows = data[: len(data) // height * height].reshape(height, -1)[:, : width * channels]
     shaped = rows.reshape(height, width, channels) if channels > 1 else rows
     pixels = eight_bit(np.array(shaped), int(known[2]))
-    return np.asarray(cv2.cvtColor(pixels, _CONVERSIONS[layout])) if layout in _CONVERSIONS else pixels
+    return (
+        np.asarray(cv2.cvtColor(pixels, _CONVERSIONS[layout])) if layout in _CONVERSIONS else pixels
+    )

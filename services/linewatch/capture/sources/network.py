@@ -5,16 +5,22 @@ import ssl
 import time
 from collections.abc import Generator, Iterator
 from functools import partial
+from typing import Any
 
 import av
 import certifi
+import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from linewatch.boxes import Pixels
 from linewatch.capture.addresses import with_password
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.decoding import MAX_PIXELS
 from linewatch.capture.grab import Arrivals, CameraError, Grab
+
+# Each with the time that we waited for it.
+Packets = Iterator[tuple[Any, float]]
 
 # Many cameras lock an account after a few wrong passwords in a row.
 _AFTER_WRONG_LOGIN_S = 30
@@ -39,7 +45,7 @@ class _Clock:
 
     def not_before_s(self, stamp_s: float, waited_s: float) -> float:
         """The time of the picture before, since a decoder may hold one back."""
-        # While we have to wait for packets, our buffers are empty, and any lag is the clocks' drift.
+        # While we wait for packets our buffers are empty, so any lag is the clocks' drift.
         drift_s = 0.1 * min(waited_s, 0.1)
         self._offset_s = min(self._offset_s + drift_s, time.monotonic() - stamp_s)
         earlier_s, self._previous_s = min(self._previous_s, stamp_s), stamp_s
@@ -60,17 +66,19 @@ def grabs(camera: Camera) -> Generator[Grab]:
                 if not container.streams.video:
                     raise CameraError("the stream has no video")
                 stream = container.streams.video[0]
+                stream.thread_type = "SLICE"  # each thread on whole frames would hold one back
+                packets = _packets(container, stream, camera.timeout_s)
                 if container.format.name == "image2" or container.format.name.endswith("_pipe"):
-                    yield from _undecoded(container, stream, asked_s)
+                    yield from _undecoded(packets, asked_s)
                     time.sleep(_BETWEEN_SNAPSHOTS_S)
                     continue
                 if url.startswith("http") and container.duration:
                     yield from _recorded(container, stream)
                     return
                 if stream.codec_context.name == "mjpeg":
-                    yield from _undecoded(container, stream, asked_s)
+                    yield from _undecoded(packets, asked_s)
                 else:
-                    yield from _decoded(container, stream, camera.timeout_s)
+                    yield from _decoded(packets, camera.timeout_s)
                 raise CameraError("the stream ended")
     # PyAV's own text holds the URL, so only the cause is passed on.
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
@@ -81,40 +89,44 @@ def grabs(camera: Camera) -> Generator[Grab]:
         raise CameraError(str(error.strerror)) from None
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator[tuple[av.Packet, float]]:
-    """Each with the time that we waited for it."""
+def _packets(container: InputContainer, stream: VideoStream, timeout_s: float) -> Packets:
     began_s = time.monotonic()
     for packet in container.demux(stream):
+        if (waited_s := time.monotonic() - began_s) >= timeout_s:
+            raise CameraError(f"no picture for {timeout_s:g} s")  # FFmpeg hands over an old one
         if packet.size:
-            yield packet, time.monotonic() - began_s
+            yield packet, waited_s
         began_s = time.monotonic()
 
 
-def _undecoded(container: InputContainer, stream: VideoStream, asked_s: float) -> Iterator[Grab]:
+def _undecoded(packets: Packets, asked_s: float) -> Iterator[Grab]:
     """Each packet is an image file, and is passed on as the camera made it."""
     arrivals = Arrivals(asked_s)
-    for packet, waited_s in _packets(container, stream):
+    for packet, waited_s in packets:
         yield Grab(partial(bytes, packet), arrivals.not_before_s(waited_s))
 
 
-def _decoded(container: InputContainer, stream: VideoStream, timeout_s: float) -> Iterator[Grab]:
-    stream.thread_type = "SLICE"  # each thread on whole frames would hold one back
+def _decoded(packets: Packets, timeout_s: float) -> Iterator[Grab]:
     clock, keyed, pictured_s = _Clock(), False, time.monotonic()
-    for packet, waited_s in _packets(container, stream):
+    for packet, waited_s in packets:
         if time.monotonic() - pictured_s > _KEY_FRAME_WITHIN_S:
             raise CameraError("the stream has no key frames")
         for frame in packet.decode() if (keyed := keyed or packet.is_keyframe) else ():
             if not isinstance(frame, av.VideoFrame) or frame.is_corrupt:
                 continue
             pictured_s, not_before_s = time.monotonic(), -math.inf
-            if frame.pts is not None:
+            if frame.time is not None:
                 not_before_s = clock.not_before_s(frame.time, waited_s)
                 if clock.lag_s(frame.time) > timeout_s:
                     raise CameraError(f"its pictures are over {timeout_s:g} s old")
-            yield Grab(partial(frame.to_ndarray, format="rgb24"), not_before_s, not frame.key_frame)
+            yield Grab(partial(_pixels, frame), not_before_s, not frame.key_frame)
 
 
 def _recorded(container: InputContainer, stream: VideoStream) -> Iterator[Grab]:
     for index, frame in enumerate(container.decode(stream)):
-        pixels = partial(frame.to_ndarray, format="rgb24")
+        pixels = partial(_pixels, frame)
         yield Grab(pixels, time.monotonic(), waits=True, video_frame=index, video_s=frame.time or 0)
+
+
+def _pixels(frame: av.VideoFrame) -> Pixels:
+    return np.asarray(frame.to_ndarray(format="rgb24", threads=1))

@@ -13,7 +13,9 @@ from linewatch.capture.grab import Arrivals, CameraError, Grab
 def grabs(camera: Camera) -> Generator[Grab]:
     """OpenCV's drivers time each read out by themselves: Video4Linux's after 10 s."""
     name, arrivals = camera.device, Arrivals(time.monotonic())
-    device = cv2.VideoCapture(int(name)) if name.isdecimal() else cv2.VideoCapture(name, cv2.CAP_V4L2)
+    device = (
+        cv2.VideoCapture(int(name)) if name.isdecimal() else cv2.VideoCapture(name, cv2.CAP_V4L2)
+    )
     try:
         if not device.isOpened():
             raise CameraError("there is no such device, or it is in use, or we may not open it")

@@ -1,0 +1,1 @@
+"""Inspecting cameras in one process, with no servers."""
