@@ -3,13 +3,14 @@
 import json
 from dataclasses import dataclass, field
 
+import cv2
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from pyModbusTCP.client import ModbusClient
 
 from tests.stack.local import fetch
 from tests.stack.local.processes import Process, listens, until
-from tests.stack.local.stack import free_port
+from tests.stack.local.stack import LINEWATCH, free_port, variables
 
 PART, RESET, BEAT, SESSION, READY, STOP, REJECTS, LATEST_PART, LATEST_CODE = range(9)
 
@@ -36,11 +37,15 @@ class MqttPlc:
         self.root, self.heard = root, {"verdict": [], "heartbeat": []}
         self.client = client = Client(CallbackAPIVersion.VERSION2, **options)
         client.on_connect = lambda *_: client.subscribe([(f"{root}/{x}", 1) for x in self.heard])
-        client.on_message = lambda _, __, message: self.heard[
-            message.topic.rpartition("/")[2]
-        ].append(json.loads(message.payload))
+        client.on_message, self.on_verdict = self._hear, lambda _: None
         client.reconnect_delay_set(1, 1)
         client.connect_async("127.0.0.1", port)
+
+    def _hear(self, _, __, message):
+        leaf, body = message.topic.rpartition("/")[2], json.loads(message.payload)
+        if leaf == "verdict":
+            self.on_verdict(body)
+        self.heard[leaf].append(body)
 
     def __enter__(self):
         self.client.loop_start()
@@ -87,3 +92,28 @@ class ModbusPlc:
 
     def verdict(self, part):
         return until(lambda: self.code(part), f"the verdict of {part}")
+
+
+def video(path, images):
+    """With a `signal` trigger, each call takes its next frame."""
+    size = images[0].shape[1::-1]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 5, size)
+    for image in images:
+        writer.write(image)
+    writer.release()
+    return str(path)
+
+
+def bridge(stack, capture, broker, gates):
+    """`linewatch bridge`, on both protocols. The stack stops it."""
+    keys = {
+        "gates": gates,
+        "captures": [stack.address(capture)],
+        "modbus": {"listen": stack.address("modbus")},
+        "mqtt": {"broker": f"127.0.0.1:{broker.ports[0]}"},
+        "http_listen": stack.address("bridge-http"),
+    }
+    (file := stack.folder / "bridge.yaml").write_text(json.dumps(keys))
+    command, port = [*LINEWATCH, "bridge", file], stack.port("modbus")
+    environment = variables(stack.values)
+    return Process("bridge", stack.folder, command, lambda: listens(port), [port], environment)

@@ -6,10 +6,13 @@ import re
 import shutil
 from contextlib import closing, suppress
 from dataclasses import replace
+from urllib.request import Request
 
 import pytest
 import trustme
+from urllib3 import make_headers
 
+from linewatch.bridge.parts import Reason
 from linewatch.errors import LinewatchError
 from linewatch.station import load_station
 from linewatch.transport import broker, following, topics
@@ -18,6 +21,7 @@ from linewatch.transport.failures import OutageError
 from linewatch.transport.stages import STAGES
 from linewatch.transport.store import Store
 from linewatch.transport.submitting import Client, channel
+from tests.bridge.plc import PART, READY, ModbusPlc
 from tests.chart import operators, policies
 from tests.chart.node import Node
 from tests.chart.reference import CHART
@@ -25,9 +29,10 @@ from tests.chart.rendering import render
 from tests.stack import samples
 from tests.stack.conftest import authority, servers  # noqa: F401
 from tests.stack.line import frame
-from tests.stack.local.processes import until
+from tests.stack.local.processes import http_get, until
 
 SERVICES = ("capture", *STAGES)
+CAMERA = "camera-drop-box"
 STORE = "s3.example.com:9000"
 BOOK = "/opt/linewatch/stations/books/demo/2-missing.jpg"
 
@@ -105,6 +110,8 @@ def test_kserve_and_a_kafka_that_wants_certificates(plant, authority, tmp_path):
 def node(plant, authority, tmp_path_factory):  # noqa: F811
     """Triton, and services with only their KafkaUsers' rights on a broker that enforces them."""
     values = {"prefix": "strimzi", "kafka": {"partitions": 2}, "strimzi": {"replicas": 1}}
+    slow = {"deadline_ms": 150_000, "window_ms": 150_000, "hold_ms": 150_000}
+    values["bridge"] = {"gates": [{"camera": "drop-box", **slow}]}
     values |= {"triton": {"target": "cpu"}, "monitoring": {"intervalS": 1}}
     release = render("strimzi", values | {"stations": {"shipped": ["hulls"]}})
     secrets = operators.apply_strimzi(release, plant.settings, authority.ca) | store_keys(plant)
@@ -112,14 +119,15 @@ def node(plant, authority, tmp_path_factory):  # noqa: F811
     outside = {brokers: plant.address("scram"), STORE: plant.address("minio")}
     with closing(Node(tmp_path_factory.mktemp("node"), release, secrets, outside)) as node:
         issuer = trustme.CA()
-        for name, subject in (("capture-tls", node.ip("capture")), ("sender-tls", "sender")):
-            issued = issuer.issue_cert(subject)
+        captures = node.ip("capture"), node.ip(CAMERA)
+        for name, subjects in (("capture-tls", captures), ("sender-tls", ["sender"])):
+            issued = issuer.issue_cert(*subjects)
             node.secrets[name] = {
                 "ca.crt": issuer.cert_pem.bytes().decode(),
                 "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
                 "tls.key": issued.private_key_pem.bytes().decode(),
             }
-        node.start("inference", *SERVICES)
+        node.start("inference", *SERVICES, CAMERA, "console", "bridge")
         node.run("publish")  # so these models reach a Triton that is already running
         node.run("test")
         yield node
@@ -188,6 +196,61 @@ def test_keda_can_read_each_stages_lag(node, settings):
             assert admin.describe_groups([group])[group]["members"]
             assert {part.topic for part in admin.list_group_offsets(group)[group]} <= {topic}
             assert len(reader.end_offsets(broker.partitions(reader, topic))) == 2
+
+
+def test_the_plc_gets_a_verdict_from_a_cameras_pod(node):
+    plc = ModbusPlc(node.release.pods["bridge"].port("modbus"), host=node.ip("bridge"))
+    until(lambda: plc.read(READY), "the bridge to find the camera")
+    plc.write(PART, 7)
+    (node.volume(CAMERA, "folder") / "part-7.png").write_bytes(samples.black())
+    assert plc.verdict(7) == Reason.UNREADABLE
+    assert_allowed(node, ("bridge", 50051), ("bridge", 9093), ("console", 50051), (CAMERA, 9093))
+
+
+def test_a_second_pod_does_not_get_the_camera(node):
+    with pytest.raises(RuntimeError, match="another linewatch is using it"):
+        node.execute(CAMERA, "linewatch", "serve", "capture", "--listen=127.0.0.1:50052")
+
+
+def test_the_volumes_alone_keep_the_spool_the_place_and_the_history(node, plant, settings):
+    folder, names = node.volume(CAMERA, "folder"), ["before.png", "spooled.png", "meanwhile.png"]
+    password = node.secrets["line-linewatch-console"]["password"]
+
+    def incidents():
+        page = f"http://{node.address('console', 'pages')}/incidents.csv"
+        return http_get(Request(page, headers=make_headers(basic_auth=f"test:{password}"))) or ""
+
+    def spooled():
+        metrics = http_get(f"http://{node.address(CAMERA, 'metrics')}/metrics")
+        return "linewatch_spool_frames 1.0" in metrics
+
+    (folder / names[0]).write_bytes(samples.black(65))
+    until(lambda: names[0] in incidents(), "the first incident")
+    assert node.stop("console") == [0]
+    plant.minio.stop()
+    (folder / names[1]).write_bytes(samples.black(66))
+    until(spooled, "the frame to be spooled")
+    node.processes[CAMERA, "capture"].kill()
+    (folder / names[1]).unlink()
+    (folder / names[2]).write_bytes(samples.black(67))
+    # So that the console could not learn of the first incident again.
+    forget(settings, topics.RESULTS, topics.ALARMS)
+    for name in (CAMERA, "console"):
+        node.wipe(name)
+    plant.minio.start().wait()
+    node.start(CAMERA, "console")
+    until(lambda: all(name in incidents() for name in names), "all three incidents")
+    with following.reader(settings, topics.RESULTS, from_start=True) as reader:
+        sources = [following.json_object(each)["source"] for each in following.to_the_end(reader)]
+    assert sorted(source.rpartition("/")[2] for source in sources) == sorted(names[1:])
+    with following.reader(settings, topics.INCIDENTS, from_start=True) as reader:
+        assert until(lambda: following.poll(reader), "an incident on its topic")
+
+
+def forget(settings, *names):
+    with broker.admin(settings) as admin, broker.consumer(settings) as reader:
+        parts = [part for name in names for part in broker.partitions(reader, settings.topic(name))]
+        admin.delete_records(reader.end_offsets(parts))
 
 
 @pytest.fixture(scope="module")

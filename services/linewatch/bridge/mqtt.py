@@ -6,8 +6,10 @@ old trigger would photograph another part, and an old verdict or heartbeat would
 
 import asyncio
 import logging
+import re
 import socket
 import ssl
+import sys
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
@@ -15,7 +17,7 @@ from typing import Annotated
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import BaseModel, Field, StrictInt
 from pydantic_core import to_json
 
 from linewatch.bridge.bridge_file import Mqtt
@@ -41,13 +43,15 @@ class _Trigger(BaseModel):
 def part_number(payload: bytes) -> Number | None:
     r"""A PLC's string often comes with the rest of its buffer, as zeros.
 
-    >>> [part_number(p) for p in (b'{"part": 17}', b'{"part": "A-017"}\0\0', b"17", b"")]
-    [17, 'A-017', 17, None]
+    >>> [part_number(p) for p in (b'{"part": 17}', b"17\0\0", b"017", b"A-1", b"{", b"")]
+    [17, 17, '017', 'A-1', None, None]
     """
-    text = payload[:_MAX_TRIGGER_BYTES].strip(b"\0 \t\r\n")
     try:
-        return _Trigger.model_validate_json(b'{"part":%b}' % text if text.isdigit() else text).part
-    except ValidationError:
+        text = payload[:_MAX_TRIGGER_BYTES].decode("utf-8-sig").strip("\0 \t\r\n")
+        if text.startswith("{"):
+            return _Trigger.model_validate_json(text).part
+        return _Trigger(part=int(text) if re.fullmatch("0|[1-9][0-9]*", text) else text).part
+    except ValueError:
         return None
 
 
@@ -60,7 +64,7 @@ class Topics:
         self._client = client = _client(settings)
         client.on_connect = lambda _, __, flags, code, more: self._connected(code)
         client.on_subscribe = lambda _, __, number, codes, more: self._subscribed(codes)
-        client.on_connect_fail = lambda *_: self._complain("no connection, or a failed handshake")
+        client.on_connect_fail = lambda *_: self._complain(sys.exception())
         client.on_disconnect = lambda _, __, flags, code, more: self._disconnected(code)
         for gate in gates:
             gate.on_verdict.append(partial(self._announce, gate))
