@@ -20,6 +20,6 @@ ENV PATH=/opt/linewatch/python/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 PYTHONDONT
 # A number, so that Kubernetes can tell that it is not root. Only /tmp needs to be writable.
 USER 10001:10001
 WORKDIR /tmp
-EXPOSE 50051 9464
+EXPOSE 50051 9464 8080 5020
 ENTRYPOINT ["linewatch"]
 CMD ["--help"]
