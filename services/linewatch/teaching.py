@@ -1,16 +1,16 @@
 """From photos of good books to a station for their title."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
 from linewatch import quality, stations
 from linewatch.boxes import Pixels
-from linewatch.capture.decoding import pixels_of
+from linewatch.capture.decoding import Picture, pixels_of
 from linewatch.capture.files import Listing, source_name
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.inspector import Inspector
@@ -46,6 +46,29 @@ def teach(  # noqa: PLR0913
     inspector = Inspector(like)
     if not inspector.station.settings.quality:
         raise LinewatchError(f"--station must be one for books, and '{like}' has no quality.title.")
+    if photos.has_video:
+        raise LinewatchError("A title is taught from photos, not from a video.")
+    named = [(source_name(path), path) for path in photos.files]
+    station, title, picture = learn_title(inspector, named, name)
+    file = write_station(station, out, overwrite=overwrite, beside=(PICTURE,))
+    (out / PICTURE).write_bytes(picture)
+    say(f"Learned '{name}' from {len(named)} photos: {summary(title)}")
+    spots = blind_spots(title)
+    say("Blind spots:" + "".join(f"\n  {spot}" for spot in spots) if spots else "No blind spots.")
+    say(f"Check the numbering: {source_name(out / PICTURE)}\nStation: {source_name(file)}")
+    return file
+
+
+class Learned(NamedTuple):
+    """`picture` is a JPEG of the first book, with its signatures numbered."""
+
+    station: Station
+    title: Title
+    picture: bytes
+
+
+def learn_title(inspector: Inspector, photos: Iterable[tuple[str, Picture]], name: str) -> Learned:
+    """A station like the inspector's, for the title that these named photos agree on."""
     seen = _look(inspector, photos)
     title = learn({source: spine_of(objects) for source, (_, objects) in seen.items()})
     changes = {"name": name, "quality": Quality(title=title)}
@@ -59,14 +82,7 @@ def teach(  # noqa: PLR0913
         if inspection.alarms:
             source, why = inspection.frame.source, inspection.alarms[0].message
             raise LinewatchError(f"The photos disagree. Against their mean, {source}: {why}.")
-
-    file = write_station(station, out, overwrite=overwrite, beside=(PICTURE,))
-    (out / PICTURE).write_bytes(overview(seen[inspections[0].frame.source][0], inspections[0]))
-    say(f"Learned '{name}' from {len(seen)} photos: {_summary(title)}")
-    spots = blind_spots(title)
-    say("Blind spots:" + "".join(f"\n  {spot}" for spot in spots) if spots else "No blind spots.")
-    say(f"Check the numbering: {source_name(out / PICTURE)}\nStation: {source_name(file)}")
-    return file
+    return Learned(station, title, overview(seen[inspections[0].frame.source][0], inspections[0]))
 
 
 def write_station(
@@ -84,16 +100,15 @@ def write_station(
     return out / stations.FILE_NAME
 
 
-def _look(inspector: Inspector, photos: Listing) -> dict[str, tuple[Pixels, Objects]]:
-    if photos.has_video:
-        raise LinewatchError("A title is taught from photos, not from a video.")
+def _look(
+    inspector: Inspector, photos: Iterable[tuple[str, Picture]]
+) -> dict[str, tuple[Pixels, Objects]]:
     settings = inspector.station.settings
     seen: dict[str, tuple[Pixels, Objects]] = {}
     originals: dict[str, str] = {}
-    for path in photos.files:
-        source = source_name(path)
+    for source, photo in photos:
         try:
-            image = pixels_of(path, settings.capture)
+            image = pixels_of(photo, settings.capture)
             objects = inspector.finder.find(prepare(image, settings.preprocess))
             spine_of(objects)
         except UnreadableError as error:
@@ -104,7 +119,7 @@ def _look(inspector: Inspector, photos: Listing) -> dict[str, tuple[Pixels, Obje
     return seen
 
 
-def _summary(title: Title) -> str:
+def summary(title: Title) -> str:
     ladder, step = title.ladder, title.spacing
     moves = (ladder[1:] - ladder[:-1]) / step
     restarts = [str(number + 2) for number, move in enumerate(moves) if abs(move) > 1.5]
