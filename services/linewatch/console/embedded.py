@@ -18,12 +18,14 @@ from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
 from linewatch.console.lessons import Lessons
 from linewatch.console.line import ORIGINAL
-from linewatch.console.server import Access, serving
+from linewatch.console.access import Access
+from linewatch.console.server import serving
+from linewatch.console.messages import MAX_TOLD_APART
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
-from linewatch.pixels import png
 from linewatch.records import Inspection, digest
 from linewatch.report import pictures
+from linewatch.report.canvas import png
 from linewatch.station import Station, load_station
 from linewatch.teaching import write_station
 
@@ -112,7 +114,11 @@ class EmbeddedConsole:
         def files() -> dict[str, bytes]:
             if image is None:
                 return {}
-            return {ORIGINAL: png(image), **pictures.evidence_files(image, inspection)}
+            drawn = {f"{inspection.station_version}.jpg": pictures.overview(image, inspection)}
+            for alarm in inspection.alarms[:MAX_TOLD_APART]:
+                if close_up := pictures.evidence(image, inspection, alarm):
+                    drawn[f"{alarm.id}.jpg"] = close_up
+            return {ORIGINAL: png(image), **drawn}
 
         try:
             for fresh in self.console.history.take([result], pictures=files):

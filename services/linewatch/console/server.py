@@ -1,6 +1,7 @@
 """The web server, on a thread of its own."""
 
 import logging
+import os
 import socket
 import ssl
 import threading
@@ -12,32 +13,12 @@ from pathlib import Path
 import uvicorn
 
 from linewatch.console.pages.app import make_app
-from linewatch.console.pages.guard import is_loopback
+from linewatch.console.access import Access, is_loopback
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
 
-MIN_PASSWORD_CHARACTERS, MAX_PASSWORD_CHARACTERS = 8, 200
 _MAX_CONNECTIONS = 500
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Access:
-    host: str = "127.0.0.1"
-    port: int = 8080
-    password: str = field(default="", repr=False)
-    cert_file: Path | None = None
-    key_file: Path | None = None
-
-    def __post_init__(self) -> None:
-        if not self.password and not is_loopback(self.host):
-            raise LinewatchError(
-                f"Anyone who can reach {self.host} could use the console. "
-                "Set LINEWATCH_CONSOLE_PASSWORD."
-            )
-        least, most = MIN_PASSWORD_CHARACTERS, MAX_PASSWORD_CHARACTERS
-        if self.password and not least <= len(self.password) <= most:
-            raise LinewatchError(f"LINEWATCH_CONSOLE_PASSWORD needs {least} to {most} characters.")
 
 
 @contextmanager
@@ -62,18 +43,18 @@ def serving(console: Console, access: Access) -> Iterator[str]:
         config.load()
     except ssl.SSLError as error:
         raise LinewatchError(f"The console's TLS files are not matching PEM files: {error}") from None
-    is_v6 = ":" in access.host
-    host = f"[{access.host}]" if is_v6 else access.host
+    host, port = access.address
     try:
-        family = socket.AF_INET6 if is_v6 else socket.AF_INET
-        listener = socket.create_server((access.host, access.port), family=family)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        advice = "Choose another --console-listen."
-        raise LinewatchError(f"Cannot listen on {host}:{access.port}: {error}. {advice}") from error
+        reason, advice = os.strerror(error.errno or 0), "Choose another --console-listen."
+        raise LinewatchError(f"Cannot listen on {access.listen}: {reason}. {advice}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if not is_loopback(access.host) and not access.cert_file:
+    if not is_loopback(host) and not access.cert_file:
         log.warning("Without --console-cert-file or a TLS proxy, the password travels in the clear")
-    url = f"{'https' if access.cert_file else 'http'}://{host}:{listener.getsockname()[1]}"
+    scheme, name = "https" if access.cert_file else "http", access.listen.rpartition(":")[0]
+    url = f"{scheme}://{name}:{listener.getsockname()[1]}"
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()

@@ -30,3 +30,9 @@ def polygons(canvas: Pixels, corners: Floats, colour: tuple[int, int, int], thic
 
 def jpeg(canvas: Pixels) -> bytes:
     return cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+
+
+def png(image: Pixels) -> bytes:
+    """Of a grey or RGB picture, without loss."""
+    ordered = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".png", ordered)[1].tobytes()

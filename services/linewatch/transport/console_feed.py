@@ -1,0 +1,73 @@
+"""From Kafka into the console's history.
+
+There is no consumer group. Offsets are stored with what was read, in one transaction, so a crash
+loses nothing, and a console with a new volume reads everything that Kafka still has.
+"""
+
+import logging
+import time
+from functools import partial
+
+from kafka import KafkaConsumer, TopicPartition
+
+from linewatch.console.history.database import now_ms
+from linewatch.console.history.keeping import Position
+from linewatch.console.line import ORIGINAL
+from linewatch.console.state import Console
+from linewatch.transport import broker, metrics, topics
+from linewatch.transport.console_line import RemoteLine
+from linewatch.transport.probes import Health
+from linewatch.transport.settings import Settings
+
+_BATCH = 100
+_CHECK_EVERY_S = 2
+_BEHIND = 500
+log = logging.getLogger(__name__)
+
+
+def feed(console: Console, line: RemoteLine, settings: Settings, health: Health) -> None:
+    """Until we stop, or an `OutageError`."""
+    results, alarms = settings.topic(topics.RESULTS), settings.topic(topics.ALARMS)
+    history, checked_at, began_ms = console.history, 0.0, now_ms()
+    with broker.consumer(settings, max_poll_records=_BATCH, metadata_max_age_ms=30_000) as reader:
+        while not health.stopping.is_set():
+            with health.watching():
+                if time.monotonic() - checked_at > _CHECK_EVERY_S:
+                    parts = [p for topic in (results, alarms) for p in broker.partitions(reader, topic)]
+                    if set(parts) != reader.assignment():
+                        _resume(reader, parts, history.positions())
+                    # A poll stays quiet when the brokers are gone. This call does not.
+                    ends = reader.end_offsets(parts, broker.TIMEOUT_MS // 2)
+                    lag = sum(max(ends[p] - (reader.position(p, broker.TIMEOUT_MS) or 0), 0) for p in parts)
+                    metrics.LAG.labels("console").set(lag)
+                    line.report("kafka", f"Catching up: {lag:,} messages to go." * (lag > _BEHIND))
+                    if lag <= _BEHIND:
+                        history.close_silent(began_ms)
+                    checked_at = time.monotonic()
+                batches = reader.poll(250)
+                if not (messages := [message for batch in batches.values() for message in batch]):
+                    continue
+                for result in history.take(
+                    [m.value or b"" for m in messages if m.topic == results],
+                    [m.value or b"" for m in messages if m.topic == alarms],
+                    [Position(*p, batch[-1].offset, batch[-1].timestamp) for p, batch in batches.items()],
+                ):
+                    console.lessons.observe(result, partial(line.file, result.id, ORIGINAL))
+
+
+def _resume(reader: KafkaConsumer, parts: list[TopicPartition], stored: list[Position]) -> None:
+    """A topic that was made anew has other offsets, so the last message's time counts too."""
+    reader.assign(parts)
+    starts = reader.beginning_offsets(parts, broker.TIMEOUT_MS)
+    known = {part: each for each in stored if (part := TopicPartition(*each[:2])) in starts}
+    times = {part: max(each.timestamp_ms, 0) for part, each in known.items()}
+    found = reader.offsets_for_times(times, broker.TIMEOUT_MS) if times else {}
+    for part, start in starts.items():
+        offset = start
+        if by_time := found.get(part):
+            offset = known[part].offset + 1
+            if by_time.timestamp != known[part].timestamp_ms:
+                offset = max(start, min(offset, by_time.offset))
+        if part in known and start > known[part].offset + 1:
+            log.error("Messages of %s expired before the console could read them", part.topic)
+        reader.seek(part, offset)
