@@ -6,17 +6,22 @@ from typing import Literal
 import typer
 
 
-def schema(record: Literal["station", "cameras", "result", "alarm"]) -> None:
-    """Print the JSON Schema of a station file, a cameras file, a result or an alarm."""
+def schema(record: Literal["station", "cameras", "result", "alarm", "incident"]) -> None:
+    """Print the JSON Schema of a station file, a cameras file, a result, an alarm or an incident."""
     from pydantic import TypeAdapter
 
     from linewatch.capture.camera_file import CameraFile
+    from linewatch.console.events import IncidentEvent
     from linewatch.published import AlarmEvent, Result
     from linewatch.station.settings import Settings
 
-    shape = {"station": Settings, "cameras": CameraFile, "result": Result, "alarm": AlarmEvent}[
-        record
-    ]
+    shape = {
+        "station": Settings,
+        "cameras": CameraFile,
+        "result": Result,
+        "alarm": AlarmEvent,
+        "incident": IncidentEvent,
+    }[record]
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     typer.echo(json.dumps(dialect | TypeAdapter(shape).json_schema(), indent=2))
 

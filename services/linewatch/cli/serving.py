@@ -21,7 +21,7 @@ def serve(
     service: Annotated[
         str,
         typer.Argument(
-            help="capture, a stage such as detect, model (KServe), or all but model in one process."
+            help="capture, a stage such as detect, console, model (KServe), or all but model at once."
         ),
     ],
 ) -> None:

@@ -13,14 +13,14 @@ from typing import Self
 from linewatch.boxes import Pixels
 from linewatch.capture.cameras import Cameras, CameraState
 from linewatch.capture.files import OUTPUT_MARK
+from linewatch.console.access import Access
 from linewatch.console.history.database import Database, now_ms
 from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
 from linewatch.console.lessons import Lessons
 from linewatch.console.line import ORIGINAL
-from linewatch.console.access import Access
-from linewatch.console.server import serving
 from linewatch.console.messages import MAX_TOLD_APART
+from linewatch.console.server import serving
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
 from linewatch.records import Inspection, digest
@@ -55,7 +55,9 @@ class LocalLine:
         return self._cameras.picture(camera, max_side_px) if self._cameras else None
 
     def stations(self) -> Sequence[str]:
-        return sorted({*(self._cameras.stations() if self._cameras else self._given), *self._taught})
+        return sorted(
+            {*(self._cameras.stations() if self._cameras else self._given), *self._taught}
+        )
 
     def switch(self, camera: str, station: str) -> None:
         if not self._cameras:
@@ -142,7 +144,9 @@ class EmbeddedConsole:
     def _fail(self, error: Exception) -> None:
         if not self._line.trouble:
             log.error("The console cannot write its history: %s", error)
-        self._line.trouble = f"The history could not be written, so incidents may be missing: {error}"
+        self._line.trouble = (
+            f"The history could not be written, so incidents may be missing: {error}"
+        )
 
     def _finish(self) -> None:
         self.console.history.close_all()

@@ -107,8 +107,10 @@ class Lessons:
         try:
             with self._learning:
                 learned = learn_title(Inspector(lesson.like), _photos(lesson), lesson.name)
-        except Exception as error:  # noqa: BLE001  The operator must not wait for ever.
-            log.warning("Teaching failed: %s", error, exc_info=not isinstance(error, LinewatchError))
+        except Exception as error:
+            log.warning(
+                "Teaching failed: %s", error, exc_info=not isinstance(error, LinewatchError)
+            )
             lesson.refusal = str(error) or type(error).__name__
             return
         finally:

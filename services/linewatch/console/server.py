@@ -1,19 +1,16 @@
 """The web server, on a thread of its own."""
 
 import logging
-import os
 import socket
 import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
 
 import uvicorn
 
-from linewatch.console.pages.app import make_app
 from linewatch.console.access import Access, is_loopback
+from linewatch.console.pages.app import make_app
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
 
@@ -42,19 +39,20 @@ def serving(console: Console, access: Access) -> Iterator[str]:
     try:
         config.load()
     except ssl.SSLError as error:
-        raise LinewatchError(f"The console's TLS files are not matching PEM files: {error}") from None
-    host, port = access.address
+        raise LinewatchError(
+            f"The console's TLS files are not matching PEM files: {error}"
+        ) from None
+    host, port = access.host, access.port
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        reason, advice = os.strerror(error.errno or 0), "Choose another --console-listen."
-        raise LinewatchError(f"Cannot listen on {access.listen}: {reason}. {advice}") from error
+        reason, advice = error.strerror, "Choose another --console-listen."
+        raise LinewatchError(f"Cannot listen on {name}:{port}: {reason}. {advice}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if not is_loopback(host) and not access.cert_file:
         log.warning("Without --console-cert-file or a TLS proxy, the password travels in the clear")
-    scheme, name = "https" if access.cert_file else "http", access.listen.rpartition(":")[0]
-    url = f"{scheme}://{name}:{listener.getsockname()[1]}"
+    url = f"{'https' if access.cert_file else 'http'}://{name}:{listener.getsockname()[1]}"
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()

@@ -7,6 +7,7 @@ loses nothing, and a console with a new volume reads everything that Kafka still
 import logging
 import time
 from functools import partial
+from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
 
@@ -27,32 +28,39 @@ log = logging.getLogger(__name__)
 
 def feed(console: Console, line: RemoteLine, settings: Settings, health: Health) -> None:
     """Until we stop, or an `OutageError`."""
-    results, alarms = settings.topic(topics.RESULTS), settings.topic(topics.ALARMS)
-    history, checked_at, began_ms = console.history, 0.0, now_ms()
+    names = settings.topic(topics.RESULTS), settings.topic(topics.ALARMS)
+    checked_at, began_ms = -float("inf"), now_ms()
     with broker.consumer(settings, max_poll_records=_BATCH, metadata_max_age_ms=30_000) as reader:
         while not health.stopping.is_set():
             with health.watching():
                 if time.monotonic() - checked_at > _CHECK_EVERY_S:
-                    parts = [p for topic in (results, alarms) for p in broker.partitions(reader, topic)]
+                    parts = [part for name in names for part in broker.partitions(reader, name)]
                     if set(parts) != reader.assignment():
-                        _resume(reader, parts, history.positions())
-                    # A poll stays quiet when the brokers are gone. This call does not.
-                    ends = reader.end_offsets(parts, broker.TIMEOUT_MS // 2)
-                    lag = sum(max(ends[p] - (reader.position(p, broker.TIMEOUT_MS) or 0), 0) for p in parts)
-                    metrics.LAG.labels("console").set(lag)
+                        _resume(reader, parts, console.history.positions())
+                    metrics.LAG.labels("console").set(lag := _lag(reader, parts))
                     line.report("kafka", f"Catching up: {lag:,} messages to go." * (lag > _BEHIND))
                     if lag <= _BEHIND:
-                        history.close_silent(began_ms)
+                        console.history.close_silent(began_ms)
                     checked_at = time.monotonic()
-                batches = reader.poll(250)
-                if not (messages := [message for batch in batches.values() for message in batch]):
-                    continue
-                for result in history.take(
-                    [m.value or b"" for m in messages if m.topic == results],
-                    [m.value or b"" for m in messages if m.topic == alarms],
-                    [Position(*p, batch[-1].offset, batch[-1].timestamp) for p, batch in batches.items()],
-                ):
-                    console.lessons.observe(result, partial(line.file, result.id, ORIGINAL))
+                if batches := reader.poll(250):
+                    _take(console, batches, names)
+
+
+def _lag(reader: KafkaConsumer, parts: list[TopicPartition]) -> int:
+    """A poll stays quiet when the brokers are gone. This does not."""
+    ends = reader.end_offsets(parts, broker.TIMEOUT_MS // 2)
+    return sum(max(ends[p] - (reader.position(p, broker.TIMEOUT_MS) or 0), 0) for p in parts)
+
+
+def _take(console: Console, batches: dict[TopicPartition, Any], names: tuple[str, str]) -> None:
+    results, alarms = (
+        [m.value or b"" for part, batch in batches.items() if part.topic == name for m in batch]
+        for name in names
+    )
+    lasts = [batch[-1] for batch in batches.values()]
+    positions = [Position(m.topic, m.partition, m.offset, m.timestamp) for m in lasts]
+    for result in console.history.take(results, alarms, positions):
+        console.lessons.observe(result, partial(console.line.file, result.id, ORIGINAL))
 
 
 def _resume(reader: KafkaConsumer, parts: list[TopicPartition], stored: list[Position]) -> None:

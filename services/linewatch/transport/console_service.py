@@ -18,7 +18,7 @@ from linewatch.transport.console_feed import feed
 from linewatch.transport.console_line import RemoteLine
 from linewatch.transport.failures import OutageError, patiently
 from linewatch.transport.probes import Health
-from linewatch.transport.settings import Settings
+from linewatch.transport.settings import Settings, addresses
 from linewatch.transport.store import Store
 
 _NO_KAFKA = "No contact with Kafka, so new alarms do not show here."
@@ -29,7 +29,7 @@ def console_jobs(
 ) -> list[Callable[[], None]]:
     """The pages are served from now on, and say so while a dependency is down."""
     tls = settings.console_cert_file, settings.console_key_file
-    access = Access(settings.console_listen, settings.console_password, *tls)
+    access = Access(*addresses(settings.console_listen)[0], settings.console_password, *tls)
     limits = Retention(settings.result_days, settings.evidence_days, settings.console_max_mb)
     history = History(Database(settings.state_dir / "console"), limits)
     line, stopping = RemoteLine(settings, store), health.stopping
@@ -52,7 +52,9 @@ def console_jobs(
             raise
 
     def send(camera: str, events: Sequence[bytes]) -> None:
-        sender.send(topics.INCIDENTS, camera, events, {"content-type": "application/cloudevents+json"})
+        sender.send(
+            topics.INCIDENTS, camera, events, {"content-type": "application/cloudevents+json"}
+        )
 
     def keep_house() -> bool:
         with history.database.reading() as db:

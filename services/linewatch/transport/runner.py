@@ -8,6 +8,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
@@ -39,16 +40,18 @@ Jobs = list[Callable[[], None]]
 
 def serve(service: str, settings: Settings) -> NoReturn:
     """Run until SIGTERM or SIGINT, then drain and exit."""
-    if service not in (known := ["capture", *STAGES, "model", "all"]):
+    if service not in (known := ["capture", *STAGES, "console", "model", "all"]):
         raise LinewatchError(f"There is no service '{service}'. {suggestion(service, known)}")
     telemetry.start_logs(service, settings)
     _share_freed_memory()
-    parts = ["capture", *STAGES] if service == "all" else [service]
+    parts = ["capture", *STAGES, "console"] if service == "all" else [service]
     health = Health(parts, settings.stuck_after_s)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: threading.Thread(target=health.stopping.set).start())
     largest_mb = _MODEL_MESSAGE_MB if service == "model" else settings.max_frame_mb + 1
-    server = Server(settings, largest_mb)
+    # The console's TLS settings are those of a client of capture. Its own gRPC has only health.
+    plain = replace(settings, tls_cert_file=None, tls_key_file=None, tls_ca_file=None)
+    server = Server(plain if service == "console" else settings, largest_mb)
     build = _at_the_line if settings.upstream else _model if service == "model" else _line
     names, jobs = build(parts, settings, server, health)
     serve_probes(settings.http_listen, health)
@@ -136,6 +139,10 @@ def _line(
         services.add_StageServiceServicer_to_server(StageCalls(workers), server.grpc)
         names.append("linewatch.v1.StageService")
         jobs += [partial(consume, worker) for worker in workers.values()]
+    if "console" in parts:
+        from linewatch.transport.console_service import console_jobs
+
+        jobs += console_jobs(settings, store, sender, health)
     return names, jobs
 
 

@@ -42,6 +42,8 @@ def ensure(settings: Settings) -> None:
             except TopicAlreadyExistsError:
                 continue
             except (AuthorizationError, PolicyViolationError) as error:
+                if topic == settings.topic(INCIDENTS):  # the console holds its events until then
+                    continue
                 wanted = ", ".join(f"{t} ({retention_days(settings)[t]} days)" for t in absent)
                 raise LinewatchError(
                     f"This Kafka user may neither see nor create {wanted}. Have them made with "

@@ -8,7 +8,8 @@ from pathlib import Path
 from tests.stack.local.stack import SERVICES, Stack, variables
 
 PORTS = {"kafka": 9092, "controller": 9093, "minio": 9000, "triton": 8001, "triton-http": 8000}
-for number, service in enumerate(SERVICES):
+PORTS["console-pages"] = 8080
+for number, service in enumerate((*SERVICES, "console")):
     PORTS |= {service: 50051 + number, f"{service}-http": 9464 + number}
 
 stack = Stack(Path(".stack").absolute(), PORTS)
@@ -21,11 +22,13 @@ for name in ("prefix", "s3_bucket", "inference"):  # the stack's own set-up depe
         stack.overrides[name] = value
 try:
     stack.up()
+    stack.service("console").start().wait()
 except (RuntimeError, TimeoutError) as error:
     sys.exit(f"Error: {error}")
 exports = (f"export {key}={shlex.quote(value)}\n" for key, value in variables(stack.values).items())
 (stack.folder / "env").write_text("".join(exports))
-print(f"""Ready: capture on {stack.address("capture")}, Kafka on {stack.address("kafka")}. Try:
+print(f"""Ready: capture on {stack.address("capture")}, Kafka on {stack.address("kafka")},
+and the console on http://{stack.address("console-pages")}. Try:
   . .venv/bin/activate && . .stack/env
   linewatch submit services/linewatch/stations/hulls/demo --station hulls
   linewatch alarms --from-start""")

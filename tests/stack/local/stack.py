@@ -106,13 +106,19 @@ class Stack:
         """A second replica needs a `name` of its own."""
         name = name or service
         listen, http = self.address(name), self.address(f"{name}-http")
-        values = self.values | {"listen": listen, "http_listen": http} | settings
+        own = {"listen": listen, "http_listen": http, "state_dir": self.folder / f"{name}-state"}
+        ports = [self.port(name), self.port(f"{name}-http")]
+        if service in {"console", "all"}:
+            own["console_listen"] = self.address(f"{name}-pages")
+            own["captures"] = listen if service == "all" else self.address("capture")
+            ports.append(self.port(f"{name}-pages"))
+        values = self.values | own | settings
         self.services[name] = Process(
             name,
             self.folder,
             [*program, "serve", service],
             lambda: http_get(f"http://{http}/readyz") is not None,
-            [self.port(name), self.port(f"{name}-http")],
+            ports,
             variables(values),
         )
         return self.services[name]

@@ -126,7 +126,9 @@ def note_camera_alarm(db: Connection, alarm: CameraAlarm) -> None:
 
 
 def _announce(db: Connection, number: int) -> None:
-    incident = Incident.of(db.execute("SELECT * FROM incidents WHERE number = ?", [number]).fetchone())
+    incident = Incident.of(
+        db.execute("SELECT * FROM incidents WHERE number = ?", [number]).fetchone()
+    )
     opened_at = rfc3339(incident.opened_ms)
     closed_at = None if incident.closed_ms is None else rfc3339(incident.closed_ms)
     event: IncidentEvent = {

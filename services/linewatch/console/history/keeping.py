@@ -111,12 +111,16 @@ class History:
         more = True
         while more:
             with self.database.writing() as db:
-                more = db.execute(
-                    """UPDATE incidents SET review = 'acknowledged', reviewed_by = ?, reviewed_ms = ?
+                more = (
+                    db.execute(
+                        """UPDATE incidents SET review = 'acknowledged', reviewed_by = ?,
+                           reviewed_ms = ?
                        WHERE number IN (SELECT number FROM incidents
                                         WHERE review = 'new' AND number <= ? LIMIT 2000)""",
-                    [by, now_ms(), number],
-                ).rowcount > 0
+                        [by, now_ms(), number],
+                    ).rowcount
+                    > 0
+                )
             self.revision += 1
 
 
@@ -160,7 +164,7 @@ def _note_latest(db: Connection, result: Result) -> None:
     times = min(result.captured_ms, now_ms()), now_ms()
     db.execute(
         """INSERT INTO cameras VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
-           SET (captured_ms, noted_ms, frame_id, station, verdict, message) = (?2, ?3, ?4, ?5, ?6, ?7)
-           WHERE captured_ms <= ?2""",
+           SET (captured_ms, noted_ms, frame_id, station, verdict, message)
+             = (?2, ?3, ?4, ?5, ?6, ?7) WHERE captured_ms <= ?2""",
         [result.camera, *times, result.id, result.station, result.verdict, message],
     )

@@ -1,5 +1,6 @@
 """Forgetting, by age and by size. SQLite reuses the freed pages, so the file stops growing."""
 
+import logging
 from dataclasses import dataclass
 from sqlite3 import Connection
 
@@ -9,7 +10,9 @@ from linewatch.console.history.tallies import PERIODS
 _DAY_MS = 86_400_000
 _SPARE_RECORD_MS = 600_000
 _RESULT_BYTES = 120  # measured, with the indexes
+_EVENT_BYTES = 1000
 _SLICE = 200
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ def forget_some(db: Connection, limits: Retention) -> bool:
         for table in ("tallies", "lengths", "book_faults"):
             query = f"DELETE FROM {table} WHERE span_s = ? AND start_s < ?"
             db.execute(query, [period.span_s, period.starts_s().start])
+    most_events = int(limits.max_mb * 1e6 / 4 / _EVENT_BYTES)
+    unsent = "DELETE FROM outbox WHERE number <= (SELECT max(number) FROM outbox) - ?"
+    if lost := db.execute(unsent, [most_events]).rowcount:
+        log.error("Dropped %d incident events that could not be published, for lack of room", lost)
     if used_mb(db) > limits.max_mb:
         any(db.execute(query).rowcount for query in _FOR_ROOM)
     return db.total_changes > before

@@ -35,7 +35,9 @@ def follow(db: Connection, result: Result) -> None:
     """Take in a frame that has just been added to `results`."""
     stream, place = result.stream, result.place
     spanning = "SELECT * FROM runs WHERE stream = ? AND last > ? AND first < ?"
-    gaps = [r for r in db.execute(spanning, [stream, place, place]) if r["fault"] not in result.faults]
+    gaps = [
+        r for r in db.execute(spanning, [stream, place, place]) if r["fault"] not in result.faults
+    ]
     if result.faults or gaps:
         before, after = (_neighbours(db, stream, place, way) for way in (-1, 1))
         for run in gaps:
@@ -76,7 +78,9 @@ def _neighbours(
 ) -> list[Row]:
     """The frames before (-1) or after (1) a place, nearest first."""
     side, order = (">", "ASC") if way > 0 else ("<", "DESC")
-    query = f"SELECT * FROM results WHERE stream = ? AND place {side} ? ORDER BY place {order} LIMIT ?"
+    query = (
+        f"SELECT * FROM results WHERE stream = ? AND place {side} ? ORDER BY place {order} LIMIT ?"
+    )
     return db.execute(query, [stream, place, count]).fetchall()
 
 
@@ -148,7 +152,8 @@ def _split_if_quiet(db: Connection, run: Row, before: list[Row], after: list[Row
     result = Result.model_validate_json(record)
     number = open_incident(db, result, _reappearing(db, result, fault))
     (frames,) = db.execute(
-        "SELECT count(*) FROM results WHERE stream = ? AND place BETWEEN ? AND ? AND instr(faults, ?)",
+        """SELECT count(*) FROM results
+           WHERE stream = ? AND place BETWEEN ? AND ? AND instr(faults, ?)""",
         [run["stream"], result.place, run["last"], f" {fault} "],
     ).fetchone()
     db.execute(
@@ -165,7 +170,9 @@ def _split_if_quiet(db: Connection, run: Row, before: list[Row], after: list[Row
 def _reappearing(db: Connection, result: Result, fault: str) -> list[Finding]:
     """The alarms of this frame that the frames before it did not have."""
     before = _neighbours(db, result.stream, result.place, -1)
-    return _newcomers(result, [f for f in result.faults if f == fault or _distance(before, f) is None])
+    return _newcomers(
+        result, [f for f in result.faults if f == fault or _distance(before, f) is None]
+    )
 
 
 def _end(db: Connection, run: Row) -> None:

@@ -67,7 +67,9 @@ class Trends:
         return sums
 
     def names(self, column: str) -> list[str]:
-        return [row[0] for row in self._select(f"DISTINCT {column}", "tallies", "ORDER BY 1 LIMIT 200")]
+        return [
+            row[0] for row in self._select(f"DISTINCT {column}", "tallies", "ORDER BY 1 LIMIT 200")
+        ]
 
     def lengths(self) -> list[Lengths]:
         """Of the commonest class of each of the busiest stations."""
@@ -87,7 +89,9 @@ class Trends:
 
     def book_faults(self) -> dict[tuple[str, str], list[Feeder]]:
         """The worst first, for each camera and title, since each line has feeders of its own."""
-        found: dict[tuple[str, str], dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+        found: dict[tuple[str, str], dict[int, Counter[str]]] = defaultdict(
+            lambda: defaultdict(Counter)
+        )
         columns = "camera, station, signature, kind, sum(count)"
         for camera, station, signature, kind, count in self._select(
             columns, "book_faults", "GROUP BY 1, 2, 3, 4"

@@ -46,7 +46,9 @@ class Chart:
     @property
     def y_ticks(self) -> Ticks:
         places = self._y(self.levels).tolist()
-        return [(y, f"{level:,.10g}{self.unit}") for y, level in zip(places, self.levels, strict=True)]
+        return [
+            (y, f"{level:,.10g}{self.unit}") for y, level in zip(places, self.levels, strict=True)
+        ]
 
     def _y(self, values: Floats) -> Floats:
         return np.asarray(100 * (self.levels[-1] - values) / np.ptp(self.levels)).round(2)

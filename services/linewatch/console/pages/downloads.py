@@ -79,7 +79,9 @@ def marked_false(request: Request, console: Running, filters: Chosen) -> Respons
 def _frames(
     console: Console, wanted: search.Search
 ) -> Iterator[tuple[false_alarms.Note, bytes | None]]:
-    for incident in (each for batch in search.every(console.history.database, wanted) for each in batch):
+    for incident in (
+        each for batch in search.every(console.history.database, wanted) for each in batch
+    ):
         with console.history.database.reading() as db:
             record = record_of(db, incident.opinion)
         if record and incident.frame_id:

@@ -54,7 +54,9 @@ async def thumbnail(request: Request, console: Running, incident: Named) -> Resp
 @router.get("/incidents/{number}/overview")
 async def overview(request: Request, console: Running, incident: Named) -> Response:
     name = f"{incident.station_version}.jpg"
-    return await _answer(request, lambda: console.line.file(incident.frame_id or "", name), lasts=True)
+    return await _answer(
+        request, lambda: console.line.file(incident.frame_id or "", name), lasts=True
+    )
 
 
 @router.get("/incidents/{number}/original")
