@@ -40,6 +40,21 @@ class Finding(BaseModel):
     object: Count | None = None
     signature: Annotated[int, Field(ge=1, le=1000)] | None = None
     cause: str | None = None
+    value: float | None = None
+    unit: str | None = None
+
+    @property
+    def gist(self) -> str:
+        """What a headline adds to the kind."""
+        if self.cause:
+            return self.cause
+        if self.signature:
+            return f"signature {self.signature}"
+        if self.value is None:
+            return ""
+        return (
+            f"{self.value:,.{0 if self.value >= 100 or self.unit == 'objects' else 1}f} {self.unit}"
+        )
 
 
 class Origin(BaseModel):

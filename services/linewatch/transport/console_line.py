@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from linewatch.capture.cameras import CameraState
+from linewatch.capture.cameras import Cameras, CameraState
 from linewatch.console.line import NO_CONTACT
 from linewatch.errors import LinewatchError
 from linewatch.station import Station
@@ -23,13 +23,18 @@ log = logging.getLogger(__name__)
 class RemoteLine:
     """Pages read what the `look_` methods last saw, and so wait for no other service."""
 
-    def __init__(self, settings: Settings, store: Store) -> None:
+    def __init__(self, settings: Settings, store: Store, own: Cameras | None = None) -> None:
+        """`own` are the cameras of a capture service in this process."""
         self._store, self._catalogue = store, Catalogue(store)
         addresses = filter(None, settings.captures.replace(" ", "").split(","))
-        self.captures = {
+        itself = {settings.listen, Settings.captures} if own else set()
+        self.captures: dict[str, Cameras] = {
             address: RemoteCameras(channel(address, settings), settings.token, _CALL_S)
             for address in addresses
+            if address not in itself
         }
+        if own:
+            self.captures[settings.listen] = own
         self._states: dict[str, list[CameraState]] = {address: [] for address in self.captures}
         self._stations: list[str] = []
         self._troubles: dict[str, str] = {}
@@ -87,7 +92,7 @@ class RemoteLine:
                 return self._store.get(f"{folder}/{frame_id}/{name}")
         return None
 
-    def _owner(self, camera: str) -> RemoteCameras:
+    def _owner(self, camera: str) -> Cameras:
         for address, states in self._states.items():
             if any(state.name == camera and NO_CONTACT not in state.faults for state in states):
                 return self.captures[address]

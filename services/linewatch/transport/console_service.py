@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 
+from linewatch.capture.cameras import Cameras
 from linewatch.console.access import Access
 from linewatch.console.history import search
 from linewatch.console.history.database import Database
@@ -25,14 +26,14 @@ _NO_KAFKA = "No contact with Kafka, so new alarms do not show here."
 
 
 def console_jobs(
-    settings: Settings, store: Store, sender: Sender, health: Health
+    settings: Settings, store: Store, sender: Sender, health: Health, own: Cameras | None = None
 ) -> list[Callable[[], None]]:
     """The pages are served from now on, and say so while a dependency is down."""
     tls = settings.console_cert_file, settings.console_key_file
     access = Access(*addresses(settings.console_listen)[0], settings.console_password, *tls)
     limits = Retention(settings.result_days, settings.evidence_days, settings.console_max_mb)
     history = History(Database(settings.state_dir / "console"), limits)
-    line, stopping = RemoteLine(settings, store), health.stopping
+    line, stopping = RemoteLine(settings, store, own), health.stopping
     line.report("kafka", "Connecting to Kafka.")
     console = Console(history, line, Lessons(line))
     server = ExitStack()

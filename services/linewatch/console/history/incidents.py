@@ -39,6 +39,7 @@ class Incident:
     tags: dict[str, str]
     kinds: list[str]
     message: str
+    gist: str
     alarm_ids: list[str]
     frame_id: str | None
     opinion: int | None
@@ -75,12 +76,13 @@ def open_incident(db: Connection, origin: Origin, alarms: Sequence[Finding]) -> 
     frame = (origin.id, origin.opinion, 1) if isinstance(origin, Result) else (None, None, 0)
     number: int = db.execute(
         """INSERT INTO incidents (id, noted_ms, camera, source, station, station_version, tags,
-               kinds, message, alarm_ids, frame_id, opinion, frames, opened_ms)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number""",
+               kinds, message, gist, alarm_ids, frame_id, opinion, frames, opened_ms)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number""",
         [
             *(identity, now_ms(), origin.camera, origin.source, origin.station),
             *(origin.station_version, json.dumps(origin.tags), json.dumps(kinds)),
-            *(alarms[0].message, json.dumps([a.id for a in alarms]), *frame, origin.captured_ms),
+            *(alarms[0].message, alarms[0].gist, json.dumps([a.id for a in alarms])),
+            *(*frame, origin.captured_ms),
         ],
     ).fetchone()[0]
     db.execute("UPDATE records SET spare = 0 WHERE opinion = ?", [frame[1]])
@@ -117,7 +119,7 @@ def move_start(db: Connection, number: int, opened_ms: int) -> None:
 def note_camera_alarm(db: Connection, alarm: CameraAlarm) -> None:
     """A recovery may come before its alarm."""
     if alarm.recovers:
-        fault = Finding(id=alarm.recovers, kind="camera", message=alarm.message)
+        fault = Finding(id=alarm.recovers, kind="camera", message=alarm.message, cause=alarm.cause)
         close_incident(db, open_incident(db, alarm, [fault]), alarm.captured_ms)
         return
     number = open_incident(db, alarm, [alarm])

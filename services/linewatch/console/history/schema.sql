@@ -34,7 +34,8 @@ CREATE INDEX pictures_of_record ON pictures (opinion);
 CREATE TABLE incidents (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, noted_ms INTEGER NOT NULL,
     camera TEXT NOT NULL, source TEXT NOT NULL, station TEXT NOT NULL, station_version TEXT NOT NULL,
-    tags TEXT NOT NULL, kinds TEXT NOT NULL, message TEXT NOT NULL, alarm_ids TEXT NOT NULL,
+    tags TEXT NOT NULL, kinds TEXT NOT NULL, message TEXT NOT NULL, gist TEXT NOT NULL,
+    alarm_ids TEXT NOT NULL,
     frame_id TEXT, opinion INTEGER, frames INTEGER NOT NULL,
     opened_ms INTEGER NOT NULL, closed_ms INTEGER,
     review TEXT NOT NULL DEFAULT 'new', reviewed_ms INTEGER, reviewed_by TEXT NOT NULL DEFAULT ''
@@ -43,6 +44,7 @@ CREATE INDEX incidents_by_time ON incidents (opened_ms);
 CREATE INDEX incidents_by_camera ON incidents (camera, opened_ms);
 CREATE INDEX incidents_by_review ON incidents (review, opened_ms);
 CREATE INDEX incidents_by_arrival ON incidents (review, number);
+CREATE INDEX open_incidents ON incidents (review) WHERE closed_ms IS NULL;
 CREATE INDEX incidents_by_record ON incidents (opinion);
 CREATE TRIGGER drop_record AFTER DELETE ON incidents BEGIN
     DELETE FROM records WHERE opinion = old.opinion

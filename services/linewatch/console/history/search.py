@@ -81,6 +81,19 @@ def waiting(db: Connection) -> tuple[int, Incident | None]:
     return count, Incident.of(row) if row else None
 
 
+def waiting_by_camera(db: Connection) -> dict[str, int]:
+    """Among the latest MOST_COUNTED."""
+    new = f"SELECT camera FROM incidents WHERE review = 'new' ORDER BY number DESC LIMIT {MOST_COUNTED}"
+    return dict(db.execute(f"SELECT camera, count(*) FROM ({new}) GROUP BY camera").fetchall())
+
+
+def ongoing(db: Connection) -> int:
+    """How many are acknowledged, but not over."""
+    query = """SELECT count(*) FROM incidents INDEXED BY open_incidents
+               WHERE closed_ms IS NULL AND review = 'acknowledged'"""
+    return int(db.execute(query).fetchone()[0])
+
+
 def kinds(db: Connection) -> list[str]:
     found = ["kind:"]
     following = "SELECT min(label) FROM labels WHERE label > ? AND label < 'kind;'"

@@ -17,6 +17,7 @@ class Period:
     name: str
     span_s: int
     bars: int
+    tick_s: int
 
     def starts_s(self) -> range:
         """Of its bars. The last is still filling."""
@@ -25,11 +26,11 @@ class Period:
 
 
 PERIODS = {
-    "1h": Period("1 hour", 60, 60),
-    "8h": Period("8 hours", 600, 48),
-    "24h": Period("24 hours", 1800, 48),
-    "7d": Period("7 days", 3 * 3600, 56),
-    "30d": Period("30 days", 12 * 3600, 60),
+    "1h": Period("1 hour", 60, 60, 900),
+    "8h": Period("8 hours", 600, 48, 2 * 3600),
+    "24h": Period("24 hours", 1800, 48, 6 * 3600),
+    "7d": Period("7 days", 3 * 3600, 56, 2 * 86_400),
+    "30d": Period("30 days", 12 * 3600, 60, 7 * 86_400),
 }
 # Each bin is 1% wider than the one before, whatever the unit.
 EDGES = np.geomspace(0.05, 20_000, 1297)

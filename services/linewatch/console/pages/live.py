@@ -63,7 +63,8 @@ def tiles(console: Console) -> list[Tile]:
 def live(request: Request, console: Running) -> Response:
     with console.history.database.reading() as db:
         recent = search.newest(db, search.Search(), 6)
-    return page(request, "live.html", tiles=tiles(console), recent=recent)
+        unseen = search.waiting_by_camera(db)
+    return page(request, "live.html", tiles=tiles(console), recent=recent, unseen=unseen)
 
 
 @router.get("/pulse")

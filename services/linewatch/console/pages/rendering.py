@@ -54,6 +54,7 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> R
     if inside:
         with console.history.database.reading() as db:
             shared["waiting"], shared["alarm"] = search.waiting(db)
+            shared["ongoing"] = search.ongoing(db)
         shared |= {"troubles": console.line.troubles(), "most_counted": search.MOST_COUNTED}
     return HTMLResponse(templates.get_template(template).render(shared | values), status)
 

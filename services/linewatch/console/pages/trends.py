@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from linewatch.boxes import Floats
 from linewatch.console.history.database import now_ms
-from linewatch.console.history.tallies import EDGES, PERIODS
+from linewatch.console.history.incidents import moment
+from linewatch.console.history.tallies import EDGES, PERIODS, Period
 from linewatch.console.history.trends import Lengths, Trends, quantile
 from linewatch.console.pages.charts import Chart, Ticks, round_values
 from linewatch.console.pages.rendering import Running, page, zone_of
@@ -36,7 +37,7 @@ def trends(
     if period not in PERIODS:
         raise LinewatchError(f"There is no period '{period}'. {suggestion(period, PERIODS)}")
     starts_s = PERIODS[period].starts_s()
-    axis = _time_axis(starts_s, Clock(zone_of(request), now_ms()))
+    axis = _time_axis(PERIODS[period], starts_s, Clock(zone_of(request), now_ms()))
     with console.history.database.reading() as db:
         chosen, everything = Trends(db, starts_s, camera, station), Trends(db, starts_s)
         values = _counts(chosen.counts(), axis) | {
@@ -49,15 +50,19 @@ def trends(
     return page(request, "trends.html", **choice, **values)
 
 
-def _time_axis(starts_s: range, clock: Clock) -> TimeAxis:
-    pattern = "%H:%M" if starts_s.step <= 3600 else "%d %b"
-    every = len(starts_s) // 5 + 1
+def _time_axis(period: Period, starts_s: range, clock: Clock) -> TimeAxis:
+    """Ticks fall on round times of the reader's zone."""
+    pattern = "%H:%M" if period.tick_s < 86_400 else "%d %b"
+    offset = moment(clock.now_ms).astimezone(clock.zone).utcoffset()
+    ahead_s, length_s = int(offset.total_seconds()) if offset else 0, period.span_s * period.bars
+    first_s = starts_s[0] - (starts_s[0] + ahead_s) % period.tick_s
     ticks = [
-        (round(100 * index / len(starts_s), 2), clock.written(start_s * 1000, pattern))
-        for index, start_s in enumerate(starts_s)
-        if start_s // starts_s.step % every == 0 and 0 < index < len(starts_s) - 2
+        (round(place, 2), clock.written(time_s * 1000, pattern))
+        for time_s in range(first_s, starts_s[0] + length_s, period.tick_s)
+        if 0 <= (place := 100 * (time_s - starts_s[0]) / length_s) < 97
     ]
-    return TimeAxis(ticks, [clock.written(start_s * 1000, "%d %b %H:%M") for start_s in starts_s])
+    names = "%H:%M" if period.tick_s < 6 * 3600 else "%d %b %H:%M"
+    return TimeAxis(ticks, [clock.written(start_s * 1000, names) for start_s in starts_s])
 
 
 def _counts(counts: Floats, axis: TimeAxis) -> dict[str, Any]:
@@ -105,4 +110,11 @@ def _lengths(lengths: Lengths, axis: TimeAxis) -> dict[str, Any]:
     if len(filled) > 1:
         spread.add_line("earlier", early)
     change = 100 * (now / before - 1) if len(filled) > 1 else None
-    return {"of": lengths, "median": now, "change": change, "drift": drift, "spread": spread}
+    times = {"began": axis.names[filled[0]], "lately": axis.names[filled[-quarter]]}
+    return times | {
+        "of": lengths,
+        "median": now,
+        "change": change,
+        "drift": drift,
+        "spread": spread,
+    }

@@ -1,10 +1,9 @@
 """Times, counts and kinds, as an operator would say them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from linewatch.console.history.incidents import moment
+from linewatch.console.history.incidents import Incident, moment
 
 _KINDS = {"count": "Wrong count", "class": "Not allowed", "camera": "Camera fault"}
 REVIEWS = {"new": "New", "acknowledged": "Acknowledged", "false": "False alarm"}
@@ -14,12 +13,10 @@ def kind(name: str) -> str:
     return _KINDS.get(name, name.replace("_", " ").capitalize())
 
 
-def headline(kinds: Sequence[str]) -> str:
-    """
-    >>> headline(["swapped", "upside_down"])
-    'Swapped, upside down'
-    """
-    return ", ".join(map(kind, kinds)).capitalize()
+def headline(incident: Incident) -> str:
+    """Such as "Oversize: 598 mm", or "Swapped, upside down"."""
+    kinds = ", ".join(map(kind, incident.kinds)).capitalize()
+    return f"{kinds}: {incident.gist}" if incident.gist and not incident.kinds[1:] else kinds
 
 
 def counted(count: int, noun: str) -> str:

@@ -72,12 +72,13 @@ function start() {
     if (outline) {
       const box = document.getElementById(outline).getBBox();
       const room = Math.min(stage.clientWidth / box.width, stage.clientHeight / box.height);
-      show(box.x + box.width / 2, box.y + box.height / 2, room * 0.6);
+      show(box.x + box.width / 2, box.y + box.height / 2, room * 0.8);
       stage.scrollIntoView({ block: "nearest" });
     }
   });
   stage.classList.add("ready", "alarms");
-  new ResizeObserver(() => show(x, y, scale)).observe(stage);
+  let fit = scale;
+  new ResizeObserver(() => show(x, y, scale / fit * (fit = fitted()))).observe(stage);
 }
 
 if (stage) {
