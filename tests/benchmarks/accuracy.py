@@ -9,15 +9,15 @@ import numpy as np
 import typer
 
 from linewatch import Inspector
-from linewatch.boxes import corners, direction, local, turn
+from linewatch.boxes import corners, direction
 from linewatch.pixels import resized
-from linewatch_lab.evaluation.matching import match
+from linewatch_lab.evaluation.scoring import rates
 from linewatch_lab.render import hulls, layout
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
+from linewatch_lab.study.heaps import LONG_FROM_PX, MM_PER_PX, alarmed_on, tally
 from tests.drawing import draw
 
-MM_PER_PX = 1.25
 LONG_MM = (65, 65, 65, 75, 75, 100, 120, 150, 200, 400, 600, 1100)
 CACHE = Path("build/accuracy")
 
@@ -58,19 +58,10 @@ def frame(seed, index, count, long_mm=(), scene=rendered):
     return Sample(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), *labels)
 
 
-def f1(objects, sample):
-    one_class = np.zeros(len(objects), int), np.zeros(len(sample.boxes), int)
-    partner = match(objects.boxes, one_class[0], objects.confidence, sample.boxes, one_class[1])
-    return 2 * (partner[:, 0] >= 0).sum() / (len(objects) + len(sample.boxes))
-
-
 def alarmed_length_mm(inspection, truth):
     """The length of the longest alarmed object that lies on the true one, or None."""
-    boxes = inspection.objects.boxes[[a.object for a in inspection.alarms if a.object is not None]]
-    along, across = local(truth, boxes)
-    on_it = (np.abs(along) < truth[2] / 2) & (np.abs(across) < 6)
-    on_it &= np.abs(turn(boxes[:, 4] - truth[4])) < 0.15
-    return boxes[on_it, 2].max() * MM_PER_PX if on_it.any() else None
+    lengths_px = inspection.lengths_px[alarmed_on(inspection, truth)]
+    return lengths_px.max() * MM_PER_PX if len(lengths_px) else None
 
 
 def report(scene, frames, seed):
@@ -86,7 +77,7 @@ def report(scene, frames, seed):
 
     measured = defaultdict(list)
     for sample, inspection in run(2000, LONG_MM):
-        for truth in sample.boxes[sample.boxes[:, 2] > 45]:
+        for truth in sample.boxes[sample.boxes[:, 2] > LONG_FROM_PX]:
             measured[round(truth[2] * MM_PER_PX)].append(alarmed_length_mm(inspection, truth))
     print("Long hulls among 2,000\n    mm  hulls  alarmed  mean error, mm")
     for mm, lengths in sorted(measured.items()):
@@ -98,7 +89,7 @@ def report(scene, frames, seed):
         results = run(count, repeats=repeats)
         alarmed = sum(inspection.verdict != "pass" for _, inspection in results)
         errors = [abs(len(i.objects) / len(sample.boxes) - 1) for sample, i in results]
-        score = np.mean([f1(inspection.objects, sample) for sample, inspection in results])
+        score = np.mean([rates([tally(i.objects, sample)])["f1"] for sample, i in results])
         print(
             f"{count:6} {repeats:7} {alarmed:8} {score:6.3f}",
             f"{np.mean(errors):13.1%} {max(errors):7.1%}",

@@ -22,36 +22,45 @@ from linewatch_lab.books.grading import tally
 from linewatch_lab.evaluation.scoring import rates
 from linewatch_lab.render.chance import Chance
 
+# The last is the shipped `books` station, to compare with.
+MODULES = ("STSM", "NRAM, STSM", "RPM, STSM", "RPM, NRAM, STSM", "ladder")
 _STREAM = 21  # keeps these books apart from those of training
 
 
-def _variants(dynet: DyNetFinder, ours: Inspector, image: Pixels) -> Iterator[tuple[str, Floats]]:
-    yield "STSM", dynet.marks(*whole_view(image))[0]
-    yield "NRAM, STSM", dynet.marks(*whole_view(image, clean=True))[0]
+def _marks(dynet: DyNetFinder, ours: Inspector, image: Pixels) -> Iterator[Floats]:
+    """The marks that each of MODULES finds."""
+    for clean in (False, True):
+        yield dynet.marks(*whole_view(image, clean=clean))[0]
     region = dynet.region(image)
-    for name, clean in (("RPM, STSM", False), ("RPM, NRAM, STSM", True)):
+    for clean in (False, True):
         view = region and region_view(image, region.outline, clean=clean)
-        yield name, dynet.marks(*view)[0] if view else np.empty((0, 5))
+        yield dynet.marks(*view)[0] if view else np.empty((0, 5))
     objects = ours.finder.find(image)
-    yield "`ladder`", objects.boxes[objects.among(["mark"])]
+    yield objects.boxes[objects.among(["mark"])]
+
+
+def figures(
+    inspector: Inspector, condition: scene.Condition, books: int
+) -> dict[str, dict[str, float]]:
+    """The rates at IoU 0.35 of each of MODULES, all on the same books."""
+    dynet, ours = inspector.finder, Inspector("books")
+    if not isinstance(dynet, DyNetFinder):
+        raise typer.BadParameter(f"{inspector.station.settings.name} does not run DYNet.")
+    tallies = defaultdict(list)
+    for index in range(books):
+        chance = Chance(index, _STREAM)
+        photo = scene.render(chance, random_book(chance), condition=condition)
+        for name, found in zip(MODULES, _marks(dynet, ours, photo.image), strict=True):
+            tallies[name].append(tally(found, photo.printed_marks, photo.spine[4]))
+    return {name: rates(counts) for name, counts in tallies.items()}
 
 
 def table(station: Path, books: int) -> str:
-    """Precision / recall in per cent at IoU 0.35, as Markdown, on `books` books a condition."""
-    dynet, ours = Inspector(station).finder, Inspector("books")
-    if not isinstance(dynet, DyNetFinder):
-        raise typer.BadParameter(f"{station} does not run DYNet.")
-    rows = defaultdict(list)
+    """Precision / recall in per cent, as Markdown, on `books` books a condition."""
+    inspector, rows = Inspector(station), defaultdict(list)
     for condition in scene.CONDITIONS:
-        tallies = defaultdict(list)
-        for index in range(books):
-            chance = Chance(index, _STREAM)
-            photo = scene.render(chance, random_book(chance), condition=condition)
-            for name, found in _variants(dynet, ours, photo.image):
-                tallies[name].append(tally(found, photo.printed_marks, photo.spine[4]))
-        for name, counts in tallies.items():
-            figures = rates(counts)
-            rows[name].append(f"{100 * figures['precision']:.1f} / {100 * figures['recall']:.1f}")
+        for name, row in figures(inspector, condition, books).items():
+            rows[name].append(f"{100 * row['precision']:.1f} / {100 * row['recall']:.1f}")
     heads = ["modules", *map(str, scene.CONDITIONS)]
     lines = [heads, ["---"] * len(heads), *([name, *cells] for name, cells in rows.items())]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -12,7 +12,9 @@ def synth(
     scene: Annotated[
         Literal["hulls", "rods", "books", "materials"], typer.Option(help="What to render.")
     ] = "hulls",
-    count: Annotated[int, typer.Option(min=2, help="Scenes; materials draws each 15 times. A fifth validate.")] = 20,
+    count: Annotated[
+        int, typer.Option(min=2, help="Scenes; materials draws each 15 times. A fifth validate.")
+    ] = 20,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same frames.")] = 0,
     overwrite: Overwrite = False,
 ) -> None:

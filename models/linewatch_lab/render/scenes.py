@@ -33,7 +33,9 @@ def _rods(chance: Chance, side_px: int | None) -> list[Sample]:
 def _books(chance: Chance, side_px: int | None) -> list[Sample]:
     sample = books.random_frame(chance)
     factor = side_px / max(books.FRAME) if side_px else 1
-    return [replace(sample, image=resized(sample.image, factor), boxes=scaled(sample.boxes, factor))]
+    return [
+        replace(sample, image=resized(sample.image, factor), boxes=scaled(sample.boxes, factor))
+    ]
 
 
 def _materials(chance: Chance, side_px: int | None) -> list[Sample]:

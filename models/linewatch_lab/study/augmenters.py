@@ -79,7 +79,9 @@ def _elastic(chance: Chance, image: Pixels) -> tuple[Pixels, Move]:
     fields = [chance.field(image.shape, grain_px) for _ in "xy"]
     shift = np.dstack(fields) * np.float32(grain_px * chance.between(0.04, 0.1))
     grid = np.dstack(np.indices(image.shape[:2], np.float32)[::-1])
-    warped = cv2.remap(image, *cv2.split(grid + shift), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    warped = cv2.remap(
+        image, *cv2.split(grid + shift), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
 
     def move(points: Floats) -> Floats:
         # The field says where each new pixel comes from, so it is inverted, by iteration.

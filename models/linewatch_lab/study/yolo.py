@@ -1,6 +1,6 @@
 """ultralytics' YOLOs and RT-DETR, trained by its own trainer, for comparison."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,23 +11,35 @@ from ultralytics import RTDETR, YOLO
 from ultralytics.models.rtdetr.train import RTDETRTrainer
 from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.models.yolo.obb import OBBTrainer
+from ultralytics.utils.torch_utils import strip_optimizer
 
-from linewatch.boxes import Pixels, canonical
+from linewatch.boxes import Pixels, canonical, scaled
+from linewatch.preprocess.filters import apply_steps
 from linewatch.records import Objects
-from linewatch.station.settings import Capture
-from linewatch_lab.dataset import Dataset, Item
-from linewatch_lab.evaluation.matching import match
-from linewatch_lab.evaluation.scoring import Scored
+from linewatch.station.settings import Capture, Step
+from linewatch_lab.dataset import Dataset
+from linewatch_lab.study.model import (
+    MAX_OBJECTS,
+    RIVALS_LOWEST_CONFIDENCE,
+    Find,
+    Model,
+    Order,
+    score_with,
+)
 from linewatch_lab.synthesis import write_sample
 
-Find = Callable[[Pixels], Objects]
+__all__ = ["NAMES", "ORIENTED", "Yolo", "score_with", "train", "train_yolo", "yolo_finder"]
 
+ORIENTED = tuple(f"yolo{v}{size}" for v in ("v8", "11", "12", "26") for size in "nsmlx")
+NAMES = (
+    *("yolov3", "yolov3-tiny", "yolov5x6", "rtdetr-l", "rtdetr-x"),
+    *(f"yolov{v}{size}" for v in ("5", "6", "10") for size in "nsmlx"),
+    *(f"yolov9{size}" for size in "tsmce"),
+    *ORIENTED,
+)
 _NO_AUGMENTATION = dict.fromkeys(
     ("hsv_h", "hsv_s", "hsv_v", "translate", "scale", "fliplr", "mosaic"), 0.0
 )
-# A briefly trained model is right long before it is sure.
-_LOWEST_CONFIDENCE = 0.01
-_MAX_OBJECTS = 5000  # its default of 300 would cut a crowd short
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class Yolo:
     seconds: float | None = None
     batch: int = 16
     augment: bool = True
+    steps: tuple[Step, ...] = ()
     weights: Path | None = None
     seed: int = 0
 
@@ -65,21 +78,21 @@ def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> P
 
     `settings` are further arguments of ultralytics' trainer.
     """
+    oriented = dataset.oriented and yolo.model in ORIENTED
     for split in ("train", "val"):
         for index, item in enumerate(dataset.splits[split]):
             # Its loader would shrink them in this way at every reading.
             sample = dataset.load(item, Capture(colour=True))
             factor = min(yolo.size_px / max(sample.image.shape[:2]), 1)
-            image = np.asarray(cv2.resize(sample.image, None, fx=factor, fy=factor))
-            sample = replace(sample, image=image, boxes=sample.boxes * [*[factor] * 4, 1])
+            image = apply_steps(sample.image, yolo.steps)
+            image = np.asarray(cv2.resize(image, None, fx=factor, fy=factor))
+            sample = replace(sample, image=image, boxes=scaled(sample.boxes, factor))
             name = f"{split}/{index:06}.png"
-            write_sample(sample, folder, name, oriented=_oriented(dataset, yolo.model))
+            write_sample(sample, folder, name, oriented=oriented)
     names = dict(enumerate(dataset.classes))
     given = {split: str(folder.resolve() / "images" / split) for split in ("train", "val")}
     given_data = given | {"names": names, "nc": len(names), "channels": 3, "path": folder}
-    base, suffix = (
-        (OBBTrainer, "-obb") if _oriented(dataset, yolo.model) else (DetectionTrainer, "")
-    )
+    base, suffix = (OBBTrainer, "-obb") if oriented else (DetectionTrainer, "")
     if yolo.model.startswith("rtdetr"):
         base = RTDETRTrainer
     trainer = type("Trainer", (_Offline, base), {"given": given_data})(
@@ -103,10 +116,6 @@ def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> P
     return Path(trainer.best)
 
 
-def _oriented(dataset: Dataset, model: str) -> bool:
-    return dataset.oriented and model.startswith(("yolov8", "yolo11", "yolo12", "yolo26"))
-
-
 def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:
     """ultralytics' own `predict`, on a grey or RGB picture."""
     model = (RTDETR if yolo.model.startswith("rtdetr") else YOLO)(str(checkpoint.resolve()))
@@ -114,7 +123,7 @@ def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:
 
     def find(image: Pixels) -> Objects:
         bgr = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
-        limits = {"conf": _LOWEST_CONFIDENCE, "max_det": _MAX_OBJECTS}
+        limits = {"conf": RIVALS_LOWEST_CONFIDENCE, "max_det": MAX_OBJECTS}
         result = model.predict(bgr, imgsz=yolo.size_px, verbose=False, **limits)[0].cpu().numpy()
         found = result.boxes if result.obb is None else result.obb
         boxes = np.pad(found.xywh, ((0, 0), (0, 1))) if result.obb is None else found.xywhr
@@ -125,9 +134,22 @@ def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:
     return find
 
 
-def score_with(find: Find, dataset: Dataset, item: Item) -> Scored:
-    sample = dataset.load(item, Capture(colour=True))
-    found = find(sample.image)
-    columns = found.boxes, found.classes, found.confidence
-    partner = match(*columns, sample.boxes, sample.classes)
-    return Scored(item, sample.boxes, sample.classes, *columns, partner, None)
+def train(order: Order) -> Model:
+    """As the other families do, it steps after every batch and keeps its last weights."""
+    batches = math.ceil(len(order.dataset.splits["train"]) / order.batch)
+    timed = math.isfinite(order.budget.seconds)
+    yolo = Yolo(
+        order.model,
+        order.resolution_px or Yolo.size_px,
+        Yolo.epochs if timed else math.ceil(order.budget.steps / batches),
+        order.budget.seconds if timed else None,
+        order.batch,
+        order.augment,
+        order.steps,
+        order.weights,
+        order.seed,
+    )
+    settings = {"nbs": order.batch, "val": False, "save": timed}
+    best = train_yolo(order.dataset, order.scratch, yolo, **settings)
+    strip_optimizer(best.with_name("last.pt"), str(weights := order.folder / "model.pt"))
+    return Model.of_rival(yolo_finder(weights, yolo), order.steps, weights)
