@@ -48,10 +48,15 @@ def source(bench: Bench, data: str, render: Render) -> Dataset:
             bench.once(place, lambda p: write_scenes(data, splits, _SEED, p, render.side_px).name)
             return replace(read_dataset(place), name=data)
         dataset = with_validation(read_dataset(Path(data)))
-        if "test" in dataset.splits:
-            return dataset
-        rest = with_validation(replace(dataset, splits={"train": dataset.splits["train"]}))
-        return replace(rest, splits=rest.splits | {"test": dataset.splits["val"]})
+        if "test" not in (splits := dataset.splits):
+            dataset = with_validation(replace(dataset, splits={"train": splits["train"]}))
+            dataset = replace(dataset, splits=dataset.splits | {"test": splits["val"]})
+        train, test = ({item.path for item in dataset.splits[s]} for s in ("train", "test"))
+        if both := train & test:
+            raise LinewatchError(
+                f"{min(both)} would be both trained on and scored. A study needs photos for each."
+            )
+        return dataset
 
     return bench.held((data, render), make)
 

@@ -1,0 +1,134 @@
+"""Real trainings, as short as they can be."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from linewatch import Inspector, LinewatchError
+from linewatch_lab.dataset import read_dataset
+from linewatch_lab.sample import Sample
+from linewatch_lab.study import pictures
+from linewatch_lab.study.bench import Bench
+from linewatch_lab.study.heaps import Heaps
+from linewatch_lab.study.training import Training
+from linewatch_lab.study.trial import OVERALL
+from linewatch_lab.synthesis import write_sample
+
+TINY = {"render": {"train": 4, "val": 1, "test": 1, "side_px": 64}, "batch": 2, "start": "scratch"}
+
+
+@pytest.fixture
+def blocks(tmp_path):
+    """A red or a green block in each picture, wider than it is high. There is no `test` split."""
+    folder, chance = tmp_path / "blocks", np.random.default_rng(0)
+    for index in range(36):
+        image = chance.integers(60, 110, (64, 96, 3), np.uint8)
+        x, y = chance.integers((16, 10), (80, 54))
+        image[y - 8 : y + 8, x - 14 : x + 14, index % 2] = 230
+        sample = Sample(image, np.array([[x, y, 28, 16, 0.0]]), np.array([index % 2]), np.ones(1))
+        write_sample(sample, folder, f"{'val' if index < 6 else 'train'}/{index}.png", oriented=False)
+    (folder / "data.yaml").write_text("train: images/train\nval: images/val\nnames: [red, green]\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def connections():
+    """Each host that Python looks up or connects to. It is refused, too."""
+    tried, watching = [], [True]
+
+    def watch(event, arguments):
+        if watching and event in {"socket.connect", "socket.getaddrinfo"}:
+            tried.append(arguments)
+            raise OSError("refused by the test")
+
+    sys.addaudithook(watch)
+    yield tried
+    watching.clear()
+
+
+def test_a_study_of_ones_own_photos_learns_and_resumes(cli, blocks, tmp_path):
+    file, out = tmp_path / "study.yaml", tmp_path / "out"
+    fixed = {"model": "slim", "start": "scratch", "budget": "80 steps", "batch": 4}
+    keys = {"version": 1, "question": "Equalise?", "score": "map50", "repeats": 1, "fixed": fixed}
+    file.write_text(json.dumps(keys | {"grid": {"preprocess": ["none", "equalise"]}}))
+    done = cli("study", file, "--data", blocks, "--out", out)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "One run each" in done.stdout
+    with (out / "results.csv").open(encoding="utf-8-sig") as table:
+        plain, equalised = (row for row in csv.DictReader(table) if not row["class"])
+    assert float(plain["map50"]) > 0.8
+    station = Inspector(out / equalised["folder"] / "station").station
+    assert station.settings.preprocess.steps[0].step == "equalise"
+
+    moved = blocks.rename(tmp_path / "moved")
+    trial = Training.model_validate(fixed | {"data": str(moved)})
+    assert trial.place(Bench(out), 0) == out / plain["folder"]
+    (moved / "labels/train/7.txt").write_text("1 0.5 0.5 0.2 0.2\n")
+    assert not trial.place(Bench(out), 0).exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "resolution"),
+    [("yolo26n", 64), ("rtdetr-l", 128), ("fasterrcnn-resnet18", 64), ("ssdlite-mobilenet", 64)],
+)
+def test_each_family_trains_offline(model, resolution, connections, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    keys = {"data": "rods", "upright": model != "yolo26n", "budget": "1 step", "images": 2}
+    trial = Training.model_validate(TINY | keys | {"model": model, "resolution": resolution})
+    bench = Bench(Path("out"))
+    assert 0 <= trial.outcome(bench, 0)[OVERALL]["map50"] <= 1
+    assert {path.name for path in trial.place(bench, 0).iterdir()} == {"done.json", "model.pt"}
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert not connections
+
+
+def test_a_yolo_learns_and_its_boxes_land_on_their_labels(blocks, tmp_path):
+    keys = {"data": str(blocks), "model": "yolov8n", "resolution": 96, "augment": False}
+    trial = Training.model_validate(keys | {"budget": "90 steps", "batch": 4})
+    assert trial.outcome(Bench(tmp_path / "out"), 0)[OVERALL]["map50"] > 0.5
+
+
+def test_alone_trains_a_model_a_class_from_one_pre_training(blocks, tmp_path):
+    keys = {"data": str(blocks), "model": "slim", "budget": "2 steps", "classes": "alone"}
+    bench = Bench(tmp_path / "out")
+    outcome = Training.model_validate(TINY | keys | {"start": "materials"}).outcome(bench, 0)
+    assert set(outcome) == {OVERALL, "red", "green"}
+    stations = [Inspector(path) for path in bench.folder.glob("runs/training-*/station")]
+    assert sorted(s.station.settings.detect.classes for s in stations) == [("green",), ("red",)]
+    assert len(list(bench.folder.glob("runs/pretraining-*"))) == 1
+
+
+def test_what_is_scored_neither_trains_nor_sets_the_confidence(blocks, tmp_path):
+    splits = pictures.source(Bench(tmp_path), str(blocks), pictures.Render()).splits
+    paths = {split: {item.path for item in items} for split, items in splits.items()}
+    assert paths["test"] == {item.path for item in read_dataset(blocks).splits["val"]}
+    assert paths["val"]
+    assert sum(map(len, paths.values())) == len(set.union(*paths.values())) == 36
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"images": 5}, "more than the 4"),
+        ({"only": "rods"}, "Did you mean 'rod'"),
+        ({"model": "ssd-vgg16"}, "upright: true"),
+        ({"model": "dynet"}, "mark, spine"),
+    ],
+)
+def test_a_cell_that_cannot_run_is_refused_before_training(keys, message, tmp_path):
+    with pytest.raises(LinewatchError, match=message):
+        Training.model_validate(TINY | {"data": "rods"} | keys).check(Bench(tmp_path))
+
+
+def test_heaps_tell_true_alarms_from_false_ones(tmp_path):
+    bench, keys = Bench(tmp_path), {"count": 300, "long": 2, "length_mm": 200, "frames": 1}
+    ours = Heaps(**keys).outcome(bench, 0)[OVERALL]
+    papers = Heaps(**keys, fence="paper", length="diagonal").outcome(bench, 0)[OVERALL]
+    assert (ours["long_alarmed"], ours["false_alarms"]) == (1, 0)
+    assert ours["f1"] == papers["f1"] > 0.9
+    assert ours["length_error_mm"] < 20
+    assert papers["length_error_mm"] != ours["length_error_mm"]
