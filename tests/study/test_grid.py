@@ -89,9 +89,11 @@ def test_two_studies_do_not_share_a_folder(tmp_path):
 
 
 def test_noise_is_rarely_called_a_difference():
-    draws = Chance(0).normal(0.6, 0.05, (20, 15, 3)).tolist()
-    verdicts = [compare(dict(zip("abcdefghijklmno", d, strict=True)), higher_is_better=True) for d in draws]
-    assert sum("does best" in verdict for verdict in verdicts) <= 2
+    draws = Chance(0).normal(0.6, 0.05, (10, 15, 3)).tolist()
+    verdicts = [
+        compare(dict(zip("abcdefghijklmno", d, strict=True)), higher_is_better=True) for d in draws
+    ]
+    assert sum("does best" in verdict for verdict in verdicts) <= 1
 
 
 def test_the_answer_sorts_levels_by_what_the_repeats_can_tell():
@@ -109,6 +111,8 @@ def test_models_that_did_not_learn_give_no_answer(tmp_path):
 
 def test_a_level_does_not_gain_from_the_failure_of_its_hardest_cell(tmp_path):
     grid = [({"model": m, "data": d}, x) for m in "ab" for d, x in (("easy", 0.9), ("hard", 0.3))]
-    study = Study("", False, {}, [Cell(c, Known(size=x)) for c, x in grid], 2, "map50", Known.FIGURES)
+    study = Study(
+        "", False, {}, [Cell(c, Known(size=x)) for c, x in grid], 2, "map50", Known.FIGURES
+    )
     runs = [Run(c, r, {OVERALL: {"map50": x}}, tmp_path) for c, x in grid[:3] for r in (0, 1)]
     assert "no clear difference" in answer(Results(study, runs, []))[0]

@@ -11,7 +11,9 @@ from linewatch_lab.synthesis import synthesise, write_scenes
 def test_frames_of_one_place_differ_in_the_labelled_box_and_nowhere_else():
     frames = materials.random_place(Chance(1), 256)
     assert len({frame.image.tobytes() for frame in frames}) == 15
-    changed = np.argwhere(np.ptp([frame.image for frame in frames], axis=0).max(axis=2) > 60)[:, ::-1]
+    changed = np.argwhere(np.ptp([frame.image for frame in frames], axis=0).max(axis=2) > 60)[
+        :, ::-1
+    ]
     box = corners(frames[0].boxes)[0]
     assert np.abs(changed.min(axis=0) - box.min(axis=0)).max() < 2
     assert np.abs(changed.max(axis=0) + 1 - box.max(axis=0)).max() < 2
@@ -23,9 +25,9 @@ def test_the_background_has_the_colours_of_some_materials_and_not_of_others():
         frames = materials.random_place(Chance(seed), 96)
         x, y = frames[0].boxes[0, :2].astype(int)
         images = [frame.image.astype(int) for frame in frames]
-        shares.append([(np.abs(i - i[y - 1, x]).max(axis=2) < 25).mean() for i in images])
+        shares.append([(np.abs(i - i[y - 1, x]).max(axis=2) < 18).mean() for i in images])
     share = dict(zip(materials.CLASSES, np.mean(shares, axis=0), strict=True))
-    alike, unlike = ("black", "red", "grey"), ("yellow", "blue", "acrylic-orange")
+    alike, unlike = ("black", "red", "grey"), ("yellow", "blue", "white", "brass")
     assert min(share[name] for name in alike) > 2 * max(share[name] for name in unlike)
 
 

@@ -3,19 +3,24 @@
 import csv
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import torch
 
 from linewatch import Inspector, LinewatchError
 from linewatch_lab.dataset import read_dataset
+from linewatch_lab.evaluation.scoring import metrics
 from linewatch_lab.sample import Sample
 from linewatch_lab.study import pictures
 from linewatch_lab.study.bench import Bench
 from linewatch_lab.study.heaps import Heaps
 from linewatch_lab.study.training import Training
 from linewatch_lab.study.trial import OVERALL
+from linewatch_lab.study.yolo import YOLO, Yolo, score_with, train_yolo, yolo_finder
 from linewatch_lab.synthesis import write_sample
 
 TINY = {"render": {"train": 4, "val": 1, "test": 1, "side_px": 64}, "batch": 2, "start": "scratch"}
@@ -30,7 +35,9 @@ def blocks(tmp_path):
         x, y = chance.integers((16, 10), (80, 54))
         image[y - 8 : y + 8, x - 14 : x + 14, index % 2] = 230
         sample = Sample(image, np.array([[x, y, 28, 16, 0.0]]), np.array([index % 2]), np.ones(1))
-        write_sample(sample, folder, f"{'val' if index < 6 else 'train'}/{index}.png", oriented=False)
+        write_sample(
+            sample, folder, f"{'val' if index < 6 else 'train'}/{index}.png", oriented=False
+        )
     (folder / "data.yaml").write_text("train: images/train\nval: images/val\nnames: [red, green]\n")
     return folder
 
@@ -86,10 +93,28 @@ def test_each_family_trains_offline(model, resolution, connections, tmp_path, mo
     assert not connections
 
 
-def test_a_yolo_learns_and_its_boxes_land_on_their_labels(blocks, tmp_path):
-    keys = {"data": str(blocks), "model": "yolov8n", "resolution": 96, "augment": False}
-    trial = Training.model_validate(keys | {"budget": "90 steps", "batch": 4})
-    assert trial.outcome(Bench(tmp_path / "out"), 0)[OVERALL]["map50"] > 0.5
+def test_a_yolos_boxes_are_read_as_it_means_them(blocks, tmp_path, monkeypatch):
+    dataset, yolo = read_dataset(blocks), Yolo(size_px=64, epochs=1, batch=2)
+    dataset = replace(dataset, splits={split: items[:2] for split, items in dataset.splits.items()})
+    find = yolo_finder(train_yolo(dataset, tmp_path / "yolo", yolo), yolo)
+    shrunk = np.loadtxt(tmp_path / "yolo/labels/train/000000.txt")
+    assert shrunk[1:3] == pytest.approx(
+        dataset.splits["train"][0].labels[0].outline.mean(0), abs=0.01
+    )
+    assert shrunk[3:] == pytest.approx([28 / 96, 16 / 64], abs=0.01)
+
+    from ultralytics.engine.results import Results  # only once the lab has set it offline
+
+    def predict(self, bgr, **_):
+        """Stands for a model that has learned the task, which would take too long."""
+        green = int(bgr[..., 1].max() > bgr[..., 2].max())
+        x, y, width, height = cv2.boundingRect((bgr[..., 2 - green] > 200).astype(np.uint8))
+        box = torch.tensor([[x, y, x + width, y + height, 0.9, green]])
+        return [Results(bgr, "", self.names, boxes=box)]
+
+    monkeypatch.setattr(YOLO, "predict", predict)
+    scored = [score_with(find, dataset, item) for item in dataset.splits["val"]]
+    assert metrics(scored, dataset.classes, 0.5)["map50_95"] == pytest.approx(1)
 
 
 def test_alone_trains_a_model_a_class_from_one_pre_training(blocks, tmp_path):

@@ -10,7 +10,8 @@ from linewatch.cli.options import Out, Overwrite
 def synth(
     out: Out,
     scene: Annotated[
-        Literal["hulls", "rods", "books", "materials"], typer.Option(help="What to render.")
+        Literal["hulls", "rods", "books", "materials", "workpieces"],
+        typer.Option(help="What to render."),
     ] = "hulls",
     count: Annotated[
         int, typer.Option(min=2, help="Scenes; materials draws each 15 times. A fifth validate.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from linewatch.boxes import scaled
 from linewatch.pixels import resized
 from linewatch_lab.books import scene as books
-from linewatch_lab.render import hulls, materials, rods
+from linewatch_lab.render import hulls, materials, rods, workpieces
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
 
@@ -30,12 +31,11 @@ def _rods(chance: Chance, side_px: int | None) -> list[Sample]:
     return [rods.render(chance, (side_px, side_px), chance.between(6, 14), 0, 0.1)]
 
 
-def _books(chance: Chance, side_px: int | None) -> list[Sample]:
-    sample = books.random_frame(chance)
-    factor = side_px / max(books.FRAME) if side_px else 1
-    return [
-        replace(sample, image=resized(sample.image, factor), boxes=scaled(sample.boxes, factor))
-    ]
+def _shrunk(frame: Callable[[Chance], Sample], chance: Chance, side_px: int | None) -> list[Sample]:
+    sample = frame(chance)
+    factor = side_px / max(sample.image.shape) if side_px else 1
+    image, boxes = resized(sample.image, factor), scaled(sample.boxes, factor)
+    return [replace(sample, image=image, boxes=boxes)]
 
 
 def _materials(chance: Chance, side_px: int | None) -> list[Sample]:
@@ -45,6 +45,9 @@ def _materials(chance: Chance, side_px: int | None) -> list[Sample]:
 SCENES = {
     "hulls": Scene(hulls.CLASSES, _hulls),
     "rods": Scene(rods.CLASSES, _rods),
-    "books": Scene(books.CLASSES, _books),
+    "books": Scene(books.CLASSES, partial(_shrunk, books.random_frame)),
     "materials": Scene(materials.CLASSES, _materials, oriented=False),
+    "workpieces": Scene(
+        workpieces.CLASSES, partial(_shrunk, workpieces.random_frame), oriented=False
+    ),
 }

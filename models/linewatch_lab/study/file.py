@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.station.loading import _sentence as fault_sentence
+from linewatch.station.loading import fault_sentence
 from linewatch.station.section import Section
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.study.dynet_modules import DynetModules

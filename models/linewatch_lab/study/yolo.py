@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from ultralytics import RTDETR, YOLO
 from ultralytics.models.rtdetr.train import RTDETRTrainer
 from ultralytics.models.yolo.detect import DetectionTrainer
@@ -37,6 +38,8 @@ NAMES = (
     *(f"yolov9{size}" for size in "tsmce"),
     *ORIENTED,
 )
+# ultralytics gives torch one core fewer than there are, which on two would halve its chances.
+_THREADS = torch.get_num_threads()
 _NO_AUGMENTATION = dict.fromkeys(
     ("hsv_h", "hsv_s", "hsv_v", "translate", "scale", "fliplr", "mosaic"), 0.0
 )
@@ -112,6 +115,7 @@ def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> P
             **settings,
         }
     )
+    torch.set_num_threads(_THREADS)
     trainer.train()
     return Path(trainer.best)
 
@@ -125,6 +129,7 @@ def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:
         bgr = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
         limits = {"conf": RIVALS_LOWEST_CONFIDENCE, "max_det": MAX_OBJECTS}
         result = model.predict(bgr, imgsz=yolo.size_px, verbose=False, **limits)[0].cpu().numpy()
+        torch.set_num_threads(_THREADS)
         found = result.boxes if result.obb is None else result.obb
         boxes = np.pad(found.xywh, ((0, 0), (0, 1))) if result.obb is None else found.xywhr
         classes, cut = found.cls.astype(np.intp), np.zeros(len(boxes), bool)
