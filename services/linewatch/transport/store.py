@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 import urllib3
 from minio import Minio
-from minio.commonconfig import ENABLED, Filter
 from minio.credentials.providers import IamAwsProvider
 from minio.error import MinioException, S3Error
-from minio.lifecycleconfig import Expiration, LifecycleConfig, Rule
+from minio.helpers import DictType, md5sum_hash
 
 from linewatch.errors import LinewatchError
 from linewatch.transport.failures import BadMessageError, FullError, MissingError, OutageError
@@ -22,6 +22,11 @@ FRAMES, EVIDENCE = "frames", "evidence"
 _FULL = {"XMinioAdminBucketQuotaExceeded", "XMinioStorageFull", "QuotaExceeded"}
 _KEY = re.compile(r"[a-z]+(/[a-z0-9][a-z0-9.-]{0,79}){1,2}")
 _PART_BYTES = 128 * 2**20  # so that a frame goes up in one request
+_S3 = "http://s3.amazonaws.com/doc/2006-03-01/"
+_RULE = (
+    "<Rule><ID>{}</ID><Status>Enabled</Status><Filter><Prefix>{}</Prefix></Filter>"
+    "<Expiration><Days>{}</Days></Expiration></Rule>"
+)
 log = logging.getLogger(__name__)
 
 
@@ -99,23 +104,30 @@ class Store:
             if not self._client.bucket_exists(self._bucket):
                 self._client.make_bucket(self._bucket, self._settings.s3_region or None)
 
-    def _rules(self) -> tuple[list[Rule], list[Rule]]:
-        """The bucket's expiry rules, and those of ours that it lacks."""
+    def _lifecycle(self, method: str, body: bytes | None = None) -> bytes:
+        """As XML, since minio's classes drop or refuse parts of other people's rules."""
+        checksum: DictType = {"Content-MD5": str(md5sum_hash(body))} if body else {}
         with _translated():
-            config = self._client.get_bucket_lifecycle(self._bucket)
-        rules = config.rules if config else []
-        held = {rule.rule_id: rule.expiration and rule.expiration.days for rule in rules}
+            try:
+                return self._client._execute(
+                    method, self._bucket, None, body, checksum, {"lifecycle": ""}
+                ).data
+            except S3Error as error:
+                if error.code != "NoSuchLifecycleConfiguration":
+                    raise
+                return b"<LifecycleConfiguration/>"
+
+    def _rules(self) -> tuple[list[Element], list[Element]]:
+        """The bucket's rules that may stay, and those of ours that it lacks."""
+        rules, lacking = fromstring(self._lifecycle("GET")).findall("{*}Rule"), []
         days = {FRAMES: self._settings.frame_days, EVIDENCE: self._settings.evidence_days}
-        return rules, [
-            Rule(
-                ENABLED,
-                rule_id=rule_id,
-                rule_filter=Filter(prefix=f"{self.root}{folder}/"),
-                expiration=Expiration(days=count),
-            )
-            for folder, count in days.items()
-            if held.get(rule_id := f"{self._settings.prefix}-{folder}") != count
-        ]
+        for folder, count in days.items():
+            name = f"{self._settings.prefix}-{folder}"
+            held = [rule for rule in rules if rule.findtext("{*}ID") == name]
+            if [rule.findtext("{*}Expiration/{*}Days") for rule in held] != [str(count)]:
+                rules = [rule for rule in rules if rule not in held]
+                lacking.append(fromstring(_RULE.format(name, f"{self.root}{folder}/", count)))
+        return rules, lacking
 
     def has_retention(self) -> bool:
         return not self._rules()[1]
@@ -123,11 +135,13 @@ class Store:
     def ensure_retention(self) -> None:
         """Set our two expiry rules, and keep everyone else's."""
         try:
-            rules, lacking = self._rules()
+            kept, lacking = self._rules()
             if lacking:
-                kept = [r for r in rules if r.rule_id not in {new.rule_id for new in lacking}]
-                with _translated():
-                    self._client.set_bucket_lifecycle(self._bucket, LifecycleConfig(kept + lacking))
+                config = Element("LifecycleConfiguration", xmlns=_S3)
+                config.extend(kept + lacking)
+                for element in config.iter():
+                    element.tag = element.tag.rpartition("}")[2]
+                self._lifecycle("PUT", tostring(config))
         except OutageError as error:
             if not isinstance(error.__cause__, S3Error):
                 raise
