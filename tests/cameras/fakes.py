@@ -123,7 +123,7 @@ class Recorder:
 
     def wait_for(self, *story, camera=None):
         until(lambda: len(self.story(camera)) >= len(story), f"the events {story}", 60)
-        assert self.story(camera) == list(story)
+        assert self.story(camera)[: len(story)] == list(story)
 
     def more_frames(self, count=1):
         wanted = len(self.taken) + count

@@ -42,7 +42,8 @@ class Conveyor:
     def frames(self, scale: float = 1) -> Iterator[Pixels]:
         chance = Chance(self.seed, 1)
         height, width = (round(side * scale) for side in FRAME)
-        belt = table(chance, (height, width), chance.between(0.15, 0.4)).astype(np.float32)
+        belt = table(chance, FRAME, chance.between(0.15, 0.4), wear=0)
+        belt = cv2.resize(belt, (width, height), interpolation=cv2.INTER_AREA)
         belt = np.hstack([belt, belt[:, ::-1], belt])  # so that it has no seam
         noise = chance.standard_normal((height + 64, width + 64), np.float32) * 2.5 * scale**0.5
         kinds = {id(book): book for book in self.books}

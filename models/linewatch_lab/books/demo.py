@@ -15,13 +15,18 @@ from linewatch_lab.render.chance import Chance
 _LOOK = 8
 
 
-def frames() -> dict[str, Pixels]:
+def good_book() -> Book:
     quality = load_station("books").settings.quality
     assert quality
     title = quality.title
     ladder, folds = title.ladder, np.full(title.signatures, 0.014)
     design = Design(ladder, folds, title.spacing, title.mark_length or title.spacing, True, _LOOK)
-    good = Book(design, ladder, folds)
+    return Book(design, ladder, folds)
+
+
+def frames() -> dict[str, Pixels]:
+    good = good_book()
+    design, ladder, folds = good.design, good.positions, good.thicknesses
     jumbled = ladder.copy()
     jumbled[[2, 3, 15]] = ladder[3], ladder[2], 1 - ladder[15]
     books = {

@@ -36,8 +36,11 @@ class Trigger(Section):
     """For `settle`: where the object comes to rest. Default: the whole frame."""
     still_frames: Annotated[int, Field(ge=1, le=1000)] = 2
     """For `settle`: how many frames in a row must show no motion."""
-    min_share: Annotated[Share, Field(gt=0)] = 0.1
+    min_share: Annotated[Share, Field(gt=0)] = 0.02
     """For `settle`: how much of the region an object covers, at least."""
+    min_contrast: Annotated[float, Field(ge=0, le=10)] = 0.4
+    """For `settle`: how far an object is from the belt's grey, as a share of the belt's own
+    distance from black or white."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +49,10 @@ class Trigger(Section):
 
     @model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
-        allowed = {"rate": {"fps"}, "settle": {"region", "still_frames", "min_share"}}
+        allowed = {
+            "rate": {"fps"},
+            "settle": {"region", "still_frames", "min_share", "min_contrast"},
+        }
         if stray := self.model_fields_set - allowed.get(self.kind, set()) - {"kind"}:
             raise ValueError(f"a '{self.kind}' trigger takes no {', '.join(sorted(stray))}")
         return self

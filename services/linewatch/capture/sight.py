@@ -18,7 +18,7 @@ _LOOK_EVERY_S = 1
 _HASH_EVERY_S = 0.25
 _THUMBNAIL_PX = 160
 # A cover leaves only smooth shading. This is in grey levels, of a thumbnail's band-pass.
-_FAINTEST_DETAIL = 0.25
+_FAINTEST_DETAIL, _MOST_NOISE = 0.2, 8
 # So much of a covered picture may still show detail, as a clock in its corner does.
 _OVERLAY_SHARE = 0.04
 _STILL_LEVELS, _STILL_SHARE = 10, 0.005
@@ -32,11 +32,15 @@ def thumbnail(grey: Pixels, side_px: int = _THUMBNAIL_PX) -> Pixels:
     return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
 
 
-def detail(small: Pixels) -> float:
+def shows_detail(grey: Pixels, small: Pixels) -> bool:
+    """More than the sensor's noise would leave in this thumbnail of it."""
     levels = small.astype(np.float32)
     band = cv2.absdiff(*(cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (1.2, 2.6)))
     inner = band[5:-5, 5:-5] if min(band.shape) > 20 else band  # shading bends at the border
-    return float(np.quantile(inner, 1 - _OVERLAY_SHARE))
+    rows = grey[:: max(len(grey) // 32, 1)].astype(np.int16)
+    noise = min(float(np.abs(rows[:, 2:] - rows[:, :-2]).mean()), _MOST_NOISE)
+    faintest = _FAINTEST_DETAIL + 0.45 * noise * len(small) / len(grey)
+    return bool(np.quantile(inner, 1 - _OVERLAY_SHARE) > faintest)
 
 
 @dataclass
@@ -98,7 +102,7 @@ class Sight:
 
     def _judge_view(self, grey: Pixels, now_s: float, *, inspected: bool) -> None:
         before, self._small = self._small, thumbnail(grey)
-        covered = detail(self._small) < _FAINTEST_DETAIL
+        covered = not shows_detail(grey, self._small)
         self._weigh("covered", covered, now_s, "its picture shows no detail")
         measured = None if covered else sharpness(*reduced(grey))
         soft = None if measured is None else measured < self._camera.min_sharpness
