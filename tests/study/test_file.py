@@ -24,7 +24,6 @@ def read(tmp_path):
 def test_a_shipped_study_is_valid_at_both_sizes(path, tmp_path):
     data = tmp_path if path.stem.startswith("own-") else None
     full, quick = (read_study(path, quick=quick, data=data) for quick in (False, True))
-    assert len(quick.cells) > 1
     assert quick.cells != full.cells
 
 

@@ -15,9 +15,9 @@ grid:
 quick:
   # Only enough to show that each trains and is scored.
   fixed:
-    render: {train: 6, val: 1, test: 2}
+    render: {train: 2, val: 1, test: 1}
     start: scratch
-    budget: 3 steps
+    budget: 1 step
     batch: 2
   grid:
     model: [ssd-vgg16, yolov3-tiny, yolov5s, dynet-eighth, slim]

@@ -1,6 +1,6 @@
 # The factory paper uses its 13 augmenters only together. Here each is also tried alone.
 version: 1
-question: Which augmenters help with 40 photos of a workpiece that resembles its background?
+question: Which augmenters help with few photos of a workpiece that resembles its background?
 fixed:
   data: materials
   render: {train: 40, val: 15, test: 45}
@@ -16,9 +16,9 @@ grid:
 quick:
   repeats: 2
   fixed:
-    render: {train: 40, val: 5, test: 45, side_px: 96}
+    render: {train: 40, val: 5, test: 30, side_px: 96}
     model: slim
-    start: scratch
     resolution: 96
     budget: 100 steps
-    batch: 8
+    batch: 4
+    images: 10

@@ -15,13 +15,12 @@ grid:
 quick:
   repeats: 2
   fixed:
-    render: {train: 120, val: 5, test: 45, side_px: 96}
+    render: {train: 40, val: 5, test: 30, side_px: 96}
     augmenters: none
     model: slim
-    start: scratch
     resolution: 96
     # In epochs, so that one model for all gets as many steps as the 15 others together.
-    budget: 6.66 epochs
+    budget: 16 epochs
     batch: 8
   grid:
     classes: [alone, together]

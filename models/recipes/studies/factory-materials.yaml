@@ -16,12 +16,11 @@ grid:
 quick:
   repeats: 2
   fixed:
-    render: {train: 120, val: 5, test: 45, side_px: 96}
+    render: {train: 40, val: 5, test: 30, side_px: 96}
     augmenters: none
     model: slim
-    start: scratch
     resolution: 96
-    budget: 100 steps
+    budget: 16 epochs
     batch: 8
   grid:
-    images: [40, 120]
+    classes: [alone]

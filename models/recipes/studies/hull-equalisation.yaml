@@ -18,8 +18,8 @@ quick:
   fixed:
     render: {train: 80, val: 8, test: 40, side_px: 128}
     model: slim
-    start: scratch
-    budget: 120 steps
+    classes: merged
+    budget: 60 steps
     batch: 4
     resolution: 128
   grid:

@@ -15,10 +15,10 @@ grid:
 quick:
   # Only enough to show that the smallest of each family trains and is scored.
   fixed:
-    render: {train: 24, val: 2, test: 6, side_px: 128}
+    render: {train: 4, val: 1, test: 2, side_px: 128}
     resolution: 128
     start: scratch
-    budget: 12 steps
+    budget: 2 steps
     batch: 2
   grid:
     model: [slim, yolov5n, yolov6n, yolov8n, yolov9t, yolov10n, yolo11n, yolo12n, yolo26n,

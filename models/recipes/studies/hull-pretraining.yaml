@@ -17,7 +17,11 @@ quick:
   repeats: 3
   fixed:
     render: {train: 80, val: 8, test: 40, side_px: 128}
+    classes: merged
     model: slim
-    budget: 120 steps
+    budget: 150 steps
     batch: 4
     resolution: 128
+  grid:
+    # The default is the shipped `rods` detector, which has seen only rendered rods.
+    start: [scratch, default]
