@@ -21,7 +21,7 @@ _SPECK, _CRACK = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Blob:
-    """`centre` is in shares of the view. It is `whole` unless it crosses just one side of a pair."""
+    """`centre` is in shares of the view. It is `whole` unless it runs in or out at a side."""
 
     mask: Mask
     centre: Floats
