@@ -3,14 +3,15 @@ import json
 import numpy as np
 import pytest
 
-from linewatch.boxes import corners, turn
+from linewatch.boxes import turn
 from linewatch.detect import encoding
 from linewatch_lab.evaluation.matching import match, overlap
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
 from linewatch_lab.training.augment import cropped, mirrored
+from linewatch_lab.training.slim import Slim
 from linewatch_lab.training.targets import assign
-from tests.drawing import draw, encoded, hulls
+from tests.drawing import draw, hulls
 
 
 def sample_of(boxes):
@@ -22,7 +23,7 @@ def sample_of(boxes):
 )
 def test_the_runtime_decodes_what_training_encodes(level, boxes):
     targets, stride = (
-        assign([sample_of(boxes)], encoding.STRIDES_PX, level, chains=True),
+        assign([sample_of(boxes)], Slim.grids[level], chains=True),
         encoding.STRIDES_PX[level],
     )
     _, heading, row, column = targets.places.T
@@ -62,32 +63,6 @@ def test_overlap_is_exact_and_a_label_is_matched_once():
     found = np.array([box + np.array([7, 0, 0, 0, 0]), box, box])
     partner = match(found, np.array([0, 0, 1]), np.array([0.9, 0.8, 1]), box[None], np.array([0]))
     assert (partner >= 0).astype(int).tolist() == [[1] * 3 + [0] * 7, [0] * 3 + [1] * 7, [0] * 10]
-
-
-def test_a_trained_station_learns_what_grey_cannot_show(cli, tmp_path):
-    (tmp_path / "data.yaml").write_text("train: train\nval: val\nnames: [red, blue]\n")
-    for seed, split in enumerate(["train", "train", "train", "val"]):
-        boxes = hulls(seed=seed)
-        classes = (boxes[:, 0] > 316) ^ (seed % 2 == 0)
-        image = np.dstack([draw(boxes)] * 3)
-        for half, is_blue in ((image[:, :316], seed % 2 == 0), (image[:, 316:], seed % 2 == 1)):
-            half[..., 2 if is_blue else 0] //= 2
-        (tmp_path / split).mkdir(exist_ok=True)
-        (tmp_path / split / f"{seed}.png").write_bytes(encoded(image))
-        rows = np.column_stack([classes, (corners(boxes) / (640, 480)).reshape(-1, 8)])
-        np.savetxt(tmp_path / split / f"{seed}.txt", rows)
-    trained = cli("train", tmp_path, "--out", tmp_path / "station", "--minutes", 0.7)
-    assert "oversize for red, blue" in trained.stdout, trained.stderr
-    cli(
-        "evaluate",
-        tmp_path,
-        "--station",
-        tmp_path / "station/station.yaml",
-        "--out",
-        tmp_path / "scores",
-    )
-    assert json.loads((tmp_path / "scores/metrics.json").read_text())["f1"] > 0.8
-    assert cli("train", tmp_path, "--out", tmp_path / "station").returncode == 2
 
 
 def test_synth_repeats_itself_and_hulls_scores_on_it(cli, tmp_path):

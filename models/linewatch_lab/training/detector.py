@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from linewatch.detect.encoding import CLASSES, DIRECTIONS, LISTING_LOGIT, SCORE
+from linewatch_lab.training.targets import Level
 
 # The head does not look at a cell whose proposals are all under this logit.
 PROPOSAL_LOGIT = -2.0
@@ -71,7 +72,7 @@ def neighbours_of(rows: Tensor, columns: Tensor, features: Tensor) -> Tensor:
 class Detector(nn.Module):
     """A subclass makes the features of each level, and has a head for each."""
 
-    strides_px: tuple[int, ...]
+    grids: tuple[Level, ...]
     heads: nn.ModuleList
 
     def __init__(self, design: str, channels: int) -> None:
@@ -93,7 +94,8 @@ class Detector(nn.Module):
         A batch shares one list: the anchors that any of its frames proposes.
         """
         all_anchors, all_values = [], []
-        for (head, features), stride in zip(self.levels(images), self.strides_px, strict=True):
+        for (head, features), grid in zip(self.levels(images), self.grids, strict=True):
+            stride = grid.stride_px
             proposed = head.propose(features).amax(dim=1) > PROPOSAL_LOGIT
             wanted = proposed.int().amax(dim=0)
             rows, columns = torch.nonzero(wanted).unbind(1)

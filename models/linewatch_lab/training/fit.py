@@ -72,15 +72,15 @@ def fit(  # noqa: PLR0913
         for name, loss in losses.items():
             recent[name].append(loss.item())
         if time.monotonic() - reported > _REPORT_EVERY_S:
-            means = ", ".join(f"{name} {sum(v) / len(v):.3f}" for name, v in recent.items())
-            say(f"{done:4.0%}  step {step}  losses: {means}")
-            recent.clear()
-            reported = time.monotonic()
             if checkpoint:
                 states = [optimiser.state_dict() for optimiser, _ in optimisers]
                 torch.save(
                     (step, done, network.state_dict(), states), checkpoint.with_suffix(".part")
                 )
                 checkpoint.with_suffix(".part").replace(checkpoint)
+            means = ", ".join(f"{name} {sum(v) / len(v):.3f}" for name, v in recent.items())
+            say(f"{done:4.0%}  step {step}  losses: {means}")
+            recent.clear()
+            reported = time.monotonic()
     network.cpu().eval()
     return step

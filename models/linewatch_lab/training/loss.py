@@ -19,9 +19,7 @@ def detection_loss(
     device = next(network.parameters()).device
     images = torch.stack([torch.from_numpy(sample.image) for sample in batch]).to(device)
     levels = network.levels(images.reshape(*images.shape[:3], -1))
-    targets = [
-        assign(batch, network.strides_px, level, chains=chains) for level in range(len(levels))
-    ]
+    targets = [assign(batch, grid, chains=chains) for grid in network.grids]
     anchors = sum(float(level.central.sum()) for level in targets) + 20
     losses: dict[str, Tensor] = {}
     for (head, features), wanted in zip(levels, targets, strict=True):

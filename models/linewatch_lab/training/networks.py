@@ -36,12 +36,6 @@ def starting_from(path: Path, classes: int, channels: int) -> Detector:
     return _adopting(build(saved["design"], classes, channels, pretrained=False), saved)
 
 
-def saved_in(path: Path, classes: int, channels: int) -> Detector:
-    """The very network that `save` wrote."""
-    saved = _read(path)
-    return _adopting(build(saved["design"], classes, channels, pretrained=False), saved).eval()
-
-
 def save(network: Detector, path: Path) -> None:
     weights = {name: value.half() for name, value in network.state_dict().items() if value.ndim}
     torch.save(weights | {"design": network.design}, path)

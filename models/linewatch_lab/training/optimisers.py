@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 # A pre-trained backbone moves at this share of the rate, to keep what it knows.
-_BACKBONE_SHARE = 0.5
+_BACKBONE_SHARE = 0.35
 
 
 class _Orthogonal(torch.optim.Optimizer):

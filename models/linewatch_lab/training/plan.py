@@ -20,7 +20,7 @@ _TRACER_WIDTH_PX = 8
 # As the network sees them. An object's size is the side of a square of its area.
 _SMALL_PX, _NARROW_PX, _DETAILED_PX, _LARGE_PX = 13, 11, 112, 256
 _COLOURFUL_FROM = 2  # mean spread of a pixel's channels, in levels
-_CHAIN_ASPECT = 12
+_CHAIN_ASPECT = 20
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def plan_for(dataset: Dataset, choices: Choices) -> Plan:
     ]
     # The tracer follows rods of one width. It also finds a long one where none was labelled.
     rods = dataset.oriented and np.median(aspects) >= 2 and magnifications < 1.6
-    chains = bool(rods and (fenced or np.percentile(aspects, 99.9) > _CHAIN_ASPECT))
+    chains = bool(rods and (fenced or np.percentile(aspects, 99) > _CHAIN_ASPECT))
     if choices.base and choices.base.tracer and choices.base.settings.measure.oversize:
         if not dataset.oriented:
             raise LinewatchError(

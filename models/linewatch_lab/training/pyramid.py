@@ -5,12 +5,13 @@ from torch.nn import functional
 
 from linewatch_lab.training.backbones import Backbone
 from linewatch_lab.training.detector import Detector, Head, Residual, conv
+from linewatch_lab.training.targets import Level
 
 _WIDTH = 64
 
 
 class Pyramid(Detector):
-    strides_px = (8, 16, 32)
+    grids = Level(8, up_to_px=44), Level(16, 34, 140), Level(32, from_px=110)
 
     def __init__(self, design: str, backbone: Backbone, classes: int, channels: int) -> None:
         super().__init__(design, channels)
@@ -25,7 +26,7 @@ class Pyramid(Detector):
         )
         self.middle = Residual(conv(_WIDTH, _WIDTH), conv(_WIDTH, _WIDTH))
         self.fine = Residual(conv(_WIDTH, _WIDTH // 2), conv(_WIDTH // 2, _WIDTH))
-        self.heads = nn.ModuleList(Head(_WIDTH, classes) for _ in self.strides_px)
+        self.heads = nn.ModuleList(Head(_WIDTH, classes) for _ in self.grids)
 
     def features(self, images: Tensor) -> list[Tensor]:
         pixels = images.permute(0, 3, 1, 2).float()

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from linewatch.detect.encoding import STRIDES_PX
 from linewatch_lab.training.detector import Detector, Head, Residual, conv
+from linewatch_lab.training.targets import Level
 
 
 class Stem(nn.Module):
@@ -26,7 +27,7 @@ class Stem(nn.Module):
 
 
 class Slim(Detector):
-    strides_px = STRIDES_PX
+    grids = Level(STRIDES_PX[0], up_to_px=41), Level(STRIDES_PX[1], from_px=31)
 
     def __init__(self, classes: int, channels: int = 1) -> None:
         super().__init__("slim", channels)

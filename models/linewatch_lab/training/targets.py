@@ -14,9 +14,16 @@ from linewatch.detect.encoding import (
 )
 from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
 
-# Objects up to the upper size, in a level's strides, belong to it, and from the lower to the next.
-_NEXT_FROM, _UP_TO = 3.875, 5.125
 _SECTOR = np.pi / DIRECTIONS
+
+
+@dataclass(frozen=True)
+class Level:
+    """A grid of anchors, and the sizes that it answers for: the side of a square of that area."""
+
+    stride_px: int
+    from_px: float = 0
+    up_to_px: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -33,20 +40,17 @@ class Targets:
     classes: Indices
 
 
-def assign(
-    batch: list[Sample], strides_px: tuple[int, ...], level: int, *, chains: bool
-) -> Targets:
+def assign(batch: list[Sample], level: Level, *, chains: bool) -> Targets:
     """With `chains`, the finest level answers for a long object's pieces, not for the whole."""
     height, width = batch[0].image.shape[:2]
-    stride, in_pieces = strides_px[level], chains and level == 0
+    stride, in_pieces = level.stride_px, chains and not level.from_px
     boxes = canonical(clipped(np.concatenate([s.boxes for s in batch]), width, height))
     picture = np.repeat(np.arange(len(batch)), [len(s.boxes) for s in batch])
     visible = np.concatenate([s.visible_share for s in batch])
     presence = np.clip((visible - VISIBLE_ENOUGH) / 0.16 + 0.5, 0, 1)
     length = np.minimum(boxes[:, 2], LONG_ASPECT * boxes[:, 3]) if chains else boxes[:, 2]
     size = np.sqrt(boxes[:, 3] * length)
-    belongs = size > _NEXT_FROM * (0, *strides_px)[level]
-    belongs &= size < _UP_TO * (*strides_px[:-1], np.inf)[level]
+    belongs = (size > level.from_px) & (size < level.up_to_px)
     source = np.flatnonzero(belongs & (presence > 0) & (boxes[:, 3] > 1))
     # Either side of a squarish object may be taken for its length.
     squarish = source[boxes[source, 2] < 1.35 * boxes[source, 3]]

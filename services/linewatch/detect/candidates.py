@@ -41,7 +41,7 @@ def propose(detector: Backend, image: Pixels) -> Candidates:
     all_anchors, all_values = [], []
     for rows, own_y in _spans(image.shape[0]):
         for columns, own_x in _spans(image.shape[1]):
-            outputs = detector.infer(_padded(image[rows, columns]))
+            outputs = detector.infer(padded(image[rows, columns]))
             anchors = outputs["anchors"][0] + np.array([columns.start, rows.start, 0, 0], np.int32)
             x, y = anchors[:, 0], anchors[:, 1]
             own = (x >= own_x.start) & (x < own_x.stop) & (y >= own_y.start) & (y < own_y.stop)
@@ -71,7 +71,8 @@ def _spans(size_px: int) -> list[tuple[slice, range]]:
     ]
 
 
-def _padded(tile: Pixels) -> Pixels:
+def padded(tile: Pixels) -> Pixels:
+    """The tile as a detector takes it."""
     below, right = (-side % _MULTIPLE_PX for side in tile.shape[:2])
     if below or right:
         # A flat fill: a mirrored or smeared edge would make rods of its own.

@@ -35,7 +35,7 @@ class Finder:
 
     def find(self, image: Pixels, confidence: float | None = None) -> Objects:
         """The objects, from the top of the picture down. `confidence` replaces the station's."""
-        scale, seen, found = self._look(image)
+        scale, seen, found = self.look(image)
         seen = grey(seen)
         found = drop_transparent(seen, found)
         if self._tracer:
@@ -56,7 +56,8 @@ class Finder:
         order = np.argsort(boxes[:, 1], kind="stable")
         return objects[order[boxes[order, 3] > 0]]
 
-    def _look(self, image: Pixels) -> tuple[float, Pixels, Candidates]:
+    def look(self, image: Pixels) -> tuple[float, Pixels, Candidates]:
+        """The scale that suits the picture, the picture at that scale, and its boxes there."""
         scale = self._settings.scale
         if self._settings.zoom and scale == 1:
             scale = working_scale(image)

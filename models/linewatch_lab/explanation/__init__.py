@@ -1,0 +1,1 @@
+"""Where a model looks: layer-wise relevance propagation through the ONNX file that is deployed."""
