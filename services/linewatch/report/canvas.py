@@ -1,5 +1,7 @@
 """What the pictures of a report are drawn with."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -26,6 +28,14 @@ def canvas_of(image: Pixels) -> Pixels:
 def polygons(canvas: Pixels, corners: Floats, colour: tuple[int, int, int], thickness: int) -> None:
     points = ((corners - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
     cv2.polylines(canvas, list(points), True, colour[::-1], thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def label(canvas: Pixels, text: str, place: Sequence[float], colour: tuple[int, int, int]) -> None:
+    """White on a patch of this colour. `place` is the middle of its left edge."""
+    x, y, font = int(place[0]), int(place[1]), cv2.FONT_HERSHEY_SIMPLEX
+    (width, _), _ = cv2.getTextSize(text, font, 0.45, 1)
+    cv2.rectangle(canvas, (x - 2, y - 7), (x + width + 2, y + 7), colour[::-1], -1)
+    cv2.putText(canvas, text, (x, y + 5), font, 0.45, (240, 240, 240), 1, cv2.LINE_AA)
 
 
 def jpeg(canvas: Pixels) -> bytes:

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from linewatch.records import Inspection
 from linewatch.report.canvas import class_colour
 from linewatch.report.histogram import histogram
+from linewatch.report.pictures import FEW_OBJECTS
 from linewatch.station.settings import Measure
 
 templates = Environment(
@@ -27,7 +28,9 @@ def frame_section(
         return templates.get_template("book.html").render(inspection=inspection, overview=overview)
     objects, factor = inspection.objects, inspection.mm_per_px or 1
     fenced = objects.among(settings.oversize.classes if settings.oversize else objects.names)
-    lengths = inspection.lengths_px[fenced] * factor
+    in_mm = inspection.lengths_mm
+    lengths = (inspection.lengths_px if in_mm is None else in_mm)[fenced]
+    is_crowd = len(lengths) > (0 if settings.oversize else FEW_OBJECTS)
     limit = inspection.limit_px * factor if inspection.limit_px else None
     return templates.get_template("frame.html").render(
         inspection=inspection,
@@ -38,6 +41,6 @@ def frame_section(
             for class_id, (name, count) in enumerate(objects.counts().items())
             if count
         ],
-        histogram=histogram(lengths, limit) if len(lengths) else None,
+        histogram=histogram(lengths, limit) if is_crowd else None,
         unit="mm" if inspection.mm_per_px else "px",
     )

@@ -5,11 +5,14 @@ import numpy as np
 from linewatch.boxes import Floats, Pixels, corners, scaled
 from linewatch.pixels import resized
 from linewatch.records import Alarm, Inspection
-from linewatch.report.canvas import ALARM_COLOUR, canvas_of, class_colour, jpeg, polygons
+from linewatch.report.canvas import ALARM_COLOUR, canvas_of, class_colour, jpeg, label, polygons
 from linewatch.report.spine_picture import spine_picture
 
 OVERVIEW_SIDE_PX = 1400
 CLOSE_UP_PX = 320
+# So few are each named in the picture.
+FEW_OBJECTS = 5
+_NAME_COLOUR = (24, 28, 36)
 
 
 def overview(image: Pixels, inspection: Inspection) -> bytes:
@@ -27,6 +30,10 @@ def overview(image: Pixels, inspection: Inspection) -> bytes:
         polygons(canvas, corners(boxes[objects.classes == class_id]), class_colour(class_id), 1)
     alarmed = [alarm.object for alarm in inspection.alarms if alarm.object is not None]
     polygons(canvas, corners(boxes[alarmed] + [0, 0, 10, 10, 0]), ALARM_COLOUR, 3)
+    if len(objects) <= FEW_OBJECTS:
+        for index, (name, box) in enumerate(zip(objects.labels, corners(boxes), strict=True)):
+            colour = ALARM_COLOUR if index in alarmed else _NAME_COLOUR
+            label(canvas, name, np.maximum(box.min(axis=0) - [0, 8], [2, 7]).tolist(), colour)
     return jpeg(canvas)
 
 

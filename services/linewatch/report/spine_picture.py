@@ -7,7 +7,7 @@ import numpy as np
 
 from linewatch.boxes import Floats, Pixels, corners
 from linewatch.records import Alarm, Inspection, Ladder
-from linewatch.report.canvas import ALARM_COLOUR, canvas_of, class_colour, jpeg, polygons
+from linewatch.report.canvas import ALARM_COLOUR, canvas_of, class_colour, jpeg, label, polygons
 from linewatch.spine_plane import moved, onto, sides_px, warped
 
 _WIDTH_PX, _MARGIN_PX, _LINE_PX = 1200, 36, 26
@@ -54,18 +54,11 @@ def _point_out(
     words = f"{alarm.signature} {alarm.kind.replace('_', ' ')}"
     right, middle = boxes[..., 0].max(), boxes[0, :, 1].mean()
     x = right + 60 if right < _WIDTH_PX - 190 else max(boxes[..., 0].min() - 190, 70)
-    _label(canvas, words, (x, middle))
+    label(canvas, words, (x, middle), ALARM_COLOUR)
 
 
 def _grown(boxes: Floats, by_px: float) -> Floats:
     return np.asarray(boxes + by_px * np.sign(boxes - boxes.mean(axis=1, keepdims=True)))
-
-
-def _label(canvas: Pixels, text: str, place: tuple[float, float]) -> None:
-    x, y = int(place[0]), int(place[1])
-    (width, _), _ = cv2.getTextSize(text, _FONT, 0.45, 1)
-    cv2.rectangle(canvas, (x - 2, y - 7), (x + width + 2, y + 7), ALARM_COLOUR[::-1], -1)
-    cv2.putText(canvas, text, (x, y + 5), _FONT, 0.45, _INK, 1, cv2.LINE_AA)
 
 
 def _caption(alarms: Sequence[Alarm]) -> Pixels:

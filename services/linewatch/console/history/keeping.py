@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from linewatch.console.history import incidents, retention, runs
 from linewatch.console.history.database import Database, now_ms
+from linewatch.console.history.stream import fault_list
 from linewatch.console.history.tallies import Tallies
 from linewatch.console.messages import AlarmEvent, Result, short_hash
 
@@ -140,19 +141,22 @@ def _add(db: Connection, result: Result, text: bytes, pictures: Pictures) -> boo
     if known and known[0] == result.opinion:
         return False
     alone = known or result.stream is None
-    if result.alarms and (alone or runs.may_open(db, result)):
+
+    def keep_evidence() -> None:
         record = [result.opinion, now_ms(), zlib.compress(text, 1)]
         db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, 1, ?)", record)
         rows = [(result.opinion, result.id, *picture) for picture in pictures().items()]
         db.executemany("INSERT INTO pictures VALUES (?, ?, ?, ?)", rows)
+
     if not known:
-        within = [result.stream, result.place, result.number, runs.fault_list(result)]
+        within = [result.stream, result.place, result.number, fault_list(result)]
         row = [frame, result.opinion, now_ms(), *([None] * 4 if alone else within)]
         db.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         _note_latest(db, result)
     if not alone:
-        runs.follow(db, result)
+        runs.follow(db, result, keep_evidence)
     elif result.alarms:
+        keep_evidence()
         number = incidents.open_incident(db, result, result.alarms)
         incidents.close_incident(db, number, result.captured_ms)
     return not known

@@ -83,8 +83,9 @@ def waiting(db: Connection) -> tuple[int, Incident | None]:
 
 def waiting_by_camera(db: Connection) -> dict[str, int]:
     """Among the latest MOST_COUNTED."""
-    new = f"SELECT camera FROM incidents WHERE review = 'new' ORDER BY number DESC LIMIT {MOST_COUNTED}"
-    return dict(db.execute(f"SELECT camera, count(*) FROM ({new}) GROUP BY camera").fetchall())
+    new = "SELECT camera FROM incidents WHERE review = 'new' ORDER BY number DESC LIMIT ?"
+    query = f"SELECT camera, count(*) FROM ({new}) GROUP BY camera"
+    return dict(db.execute(query, [MOST_COUNTED]).fetchall())
 
 
 def ongoing(db: Connection) -> int:

@@ -25,7 +25,7 @@ function patch(old, fresh) {
     const there = old.childNodes[place];
     const twin = part.id ? [...old.children].find((child) => child.id === part.id)
       : there && !there.id && there.nodeName === part.nodeName && there;
-    if (twin !== there) old.insertBefore(twin || part, there ?? null);
+    if (!twin || twin !== there) old.insertBefore(twin || part, there ?? null);
     if (twin) patch(twin, part);
     else if (part.classList?.contains("raised")) {
       part.classList.add("arriving");

@@ -11,8 +11,11 @@ function start() {
   const allowed = (wanted) => between(Math.min(fitted(), 1), wanted, MAX_SCALE);
   // The frame's point at the middle of the stage, and screen pixels for each of the frame's.
   let x = width / 2, y = height / 2, scale = fitted();
+  // What was asked for. Near an edge, it reaches the middle only once we are close enough.
+  let aim = [x, y];
 
   function show(toX, toY, toScale) {
+    aim = [toX, toY];
     scale = allowed(toScale);
     const [across, down] = [stage.clientWidth / scale, stage.clientHeight / scale];
     x = across >= width ? width / 2 : between(across / 2, toX, width - across / 2);
@@ -31,10 +34,11 @@ function start() {
     show(x + (clientX - box.x - box.width / 2) * shift, y + (clientY - box.y - box.height / 2) * shift, next);
   }
 
+  const zoom = (toScale) => show(...aim, toScale);
   const move = (right, down) => show(x + right / scale, y + down / scale, scale);
   const keys = {
-    "+": () => show(x, y, scale * 2), "=": () => show(x, y, scale * 2), "-": () => show(x, y, scale / 2),
-    0: () => show(x, y, fitted()), 1: () => show(x, y, 1),
+    "+": () => zoom(scale * 2), "=": () => zoom(scale * 2), "-": () => zoom(scale / 2),
+    0: () => zoom(fitted()), 1: () => zoom(1),
     ArrowLeft: () => move(-80, 0), ArrowRight: () => move(80, 0),
     ArrowUp: () => move(0, -80), ArrowDown: () => move(0, 80),
   };
@@ -66,8 +70,8 @@ function start() {
   });
 
   document.addEventListener("click", ({ target }) => {
-    const { zoom, toggle, outline } = target.dataset;
-    if (zoom) keys[zoom]();
+    const { zoom: key, toggle, outline } = target.dataset;
+    if (key) keys[key]();
     if (toggle) target.setAttribute("aria-pressed", stage.classList.toggle(toggle));
     if (outline) {
       const box = document.getElementById(outline).getBBox();
@@ -78,7 +82,7 @@ function start() {
   });
   stage.classList.add("ready", "alarms");
   let fit = scale;
-  new ResizeObserver(() => show(x, y, scale / fit * (fit = fitted()))).observe(stage);
+  new ResizeObserver(() => zoom(scale / fit * (fit = fitted()))).observe(stage);
 }
 
 if (stage) {
