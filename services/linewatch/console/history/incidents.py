@@ -110,9 +110,9 @@ def close_incident(db: Connection, number: int, closed_ms: int) -> None:
 
 
 def move_start(db: Connection, number: int, opened_ms: int) -> None:
-    """A late message can show that an incident began earlier."""
+    """A late message can show that an incident began at another time."""
     for table, key in (("incidents", "number"), ("labels", "incident")):
-        moving = f"UPDATE {table} SET opened_ms = :ms WHERE {key} = :number AND opened_ms > :ms"
+        moving = f"UPDATE {table} SET opened_ms = :ms WHERE {key} = :number AND opened_ms != :ms"
         db.execute(moving, {"ms": opened_ms, "number": number})
 
 

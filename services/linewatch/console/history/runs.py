@@ -35,8 +35,8 @@ def follow(db: Connection, result: Result, keep_evidence: Callable[[], None]) ->
         known = [(run["x_px"], run["y_px"]) for run in going_on if run["x_px"] is not None]
         number = open_incident(db, result, _newcomers(result, fresh, known))
         db.executemany(
-            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 1, ?, ?, ?, 0)",
-            ([number, stream, f, place, place, *_whereabouts(result, f)] for f in fresh),
+            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, 0)",
+            ([number, stream, f, place, place, place, *_whereabouts(result, f)] for f in fresh),
         )
     for run in db.execute("SELECT * FROM runs WHERE stream = ? AND NOT ended", [stream]).fetchall():
         since = neighbours(db, stream, run["last"] - 1, QUIET_FRAMES + 1)
@@ -80,8 +80,6 @@ def _extend(around: Around, fault: str) -> bool:
                    x_px = ?2, y_px = ?3, noted_ms = ?4 WHERE number = ?5""",
             [place, *_whereabouts(result, fault), run["number"]],
         )
-        if place < run["first"]:
-            move_start(db, run["incident"], result.captured_ms)
         _sum_up(db, run["incident"])
         return True
     return False
@@ -111,24 +109,30 @@ def _newcomers(
 
 
 def _split(db: Connection, run: Row, earlier: Row, later: Row) -> None:
-    if not (record := record_of(db, later["opinion"])):
-        return
+    """The incident keeps the part that its evidence is from, and the other part opens one."""
+    parts = [(run["first"], earlier["place"], _GONE), (later["place"], run["last"], run["ended"])]
+    kept, parted = parts if run["shown"] <= earlier["place"] else parts[::-1]
+    (opening,) = neighbours(db, run["stream"], parted[0] - 1, 1)
+    if opening["place"] != parted[0] or not (record := record_of(db, opening["opinion"])):
+        return  # it has expired
     again = Around(db, result := Result.model_validate_json(record))
     fresh = [f for f in result.faults if f == run["fault"] or not again.sighting(f, again.before)]
     number = open_incident(db, result, _newcomers(result, fresh))
     (frames,) = db.execute(
         """SELECT count(*) FROM results
            WHERE stream = ? AND place BETWEEN ? AND ? AND instr(faults, ?)""",
-        [run["stream"], result.place, run["last"], f" {run['fault']} "],
+        [run["stream"], *parted[:2], f" {run['fault']} "],
     ).fetchone()
     db.execute(
-        """INSERT INTO runs SELECT NULL, ?, stream, fault, ?, last, ?, x_px, y_px, noted_ms, ended
-           FROM runs WHERE number = ?""",
-        [number, result.place, frames, run["number"]],
+        """INSERT INTO runs SELECT NULL, ?4, stream, fault, ?1, ?2, ?1, ?5, x_px, y_px, noted_ms, ?3
+           FROM runs WHERE number = ?6""",
+        [*parted, number, frames, run["number"]],
     )
-    shortening = "UPDATE runs SET last = ?, frames = frames - ? WHERE number = ?"
-    db.execute(shortening, [earlier["place"], frames, run["number"]])
-    _end(db, run, _GONE)
+    db.execute(
+        "UPDATE runs SET first = ?, last = ?, ended = ?, frames = frames - ? WHERE number = ?",
+        [*kept, frames, run["number"]],
+    )
+    _sum_up(db, run["incident"])
     _sum_up(db, number)
 
 
@@ -138,12 +142,14 @@ def _end(db: Connection, run: Row, why: int) -> None:
 
 
 def _sum_up(db: Connection, incident: int) -> None:
-    frames, last, ended = db.execute(
-        "SELECT max(frames), max(last), min(ended) FROM runs WHERE incident = ?", [incident]
+    frames, first, last, ended = db.execute(
+        "SELECT max(frames), min(first), max(last), min(ended) FROM runs WHERE incident = ?",
+        [incident],
     ).fetchone()
     db.execute(
         "UPDATE incidents SET frames = ?, closed_ms = iif(closed_ms, ?, NULL) WHERE number = ?",
         [frames, last // 1000, incident],
     )
+    move_start(db, incident, first // 1000)
     if ended:
         close_incident(db, incident, last // 1000)

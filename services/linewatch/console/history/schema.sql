@@ -58,11 +58,13 @@ CREATE TABLE labels (
 ) WITHOUT ROWID;
 CREATE INDEX labels_of_incident ON labels (incident);
 
--- One fault, for as long as it stays in view. `first` and `last` are places in the stream.
+-- One fault, for as long as it stays in view. `first` and `last` are places in the stream, and
+-- `shown` is that of the frame that its incident has as evidence.
 CREATE TABLE runs (
     number INTEGER PRIMARY KEY, incident INTEGER NOT NULL REFERENCES incidents ON DELETE CASCADE,
     stream INTEGER NOT NULL, fault TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL,
-    frames INTEGER NOT NULL, x_px REAL, y_px REAL, noted_ms INTEGER NOT NULL, ended INTEGER NOT NULL
+    shown INTEGER NOT NULL, frames INTEGER NOT NULL, x_px REAL, y_px REAL,
+    noted_ms INTEGER NOT NULL, ended INTEGER NOT NULL
 );
 CREATE INDEX runs_in_order ON runs (stream, last);
 CREATE INDEX runs_of_incident ON runs (incident);
