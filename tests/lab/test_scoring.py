@@ -6,8 +6,11 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from linewatch.boxes import canonical
+from linewatch.station.settings import Measure
 from linewatch_lab.dataset import Item
+from linewatch_lab.evaluation import breakdown
 from linewatch_lab.evaluation.scoring import Scored, metrics
+from linewatch_lab.evaluation.uncertainty import f1_interval, share_interval
 
 NAMES = ("a", "b", "c")
 
@@ -75,3 +78,39 @@ def test_average_precision_and_recall_are_those_of_pycocotools(seed):
     for class_id, row in enumerate(figures["classes"].values()):
         assert row["map50_95"] == pytest.approx(precision[:, :, class_id, 0].mean(), abs=1e-9)
         assert row["recall"] == pytest.approx(recall[0, class_id, 0])
+    sizes = breakdown.by_size(pictures, NAMES, 0.2)
+    for area, size in enumerate(("small", "medium", "large"), 1):
+        assert sizes[size]["map50_95"] == pytest.approx(precision[..., area].mean(), abs=1e-9)
+        for class_id, row in enumerate(sizes[size]["classes"].values()):
+            assert row["map50"] == pytest.approx(precision[0, :, class_id, area].mean(), abs=1e-9)
+    for key in ("labelled", "missed", "invented"):
+        assert sum(row[key] for row in sizes.values()) == figures[key]
+
+
+def test_each_kind_of_mistake_is_counted_where_it_belongs():
+    def at(x, length=40):
+        return [x, 50, length, 10, 0.5]
+
+    picture = scored(
+        [at(100), at(200), at(300), at(400)],
+        [0, 0, 1, 2],
+        [at(100, 44), at(200), at(400), at(500), at(600), at(700)],
+        [0, 1, 2, 1, -1, 0],
+        [0.7, 0.9, 0.3, 0.6, 0.9, 0.9],
+    )
+    assert breakdown.confusion([picture], NAMES, 0.5) == {
+        "names": ["a", "b", "c", "other", "background"],
+        "matrix": [[1, 1, 0, 0, 0], [0, 0, 0, 0, 1], [0, 0, 0, 0, 1], [0] * 5, [1, 1, 0, 1, 0]],
+    }
+    assert breakdown.unsure([picture], 0.5) == {"under": 0.8, "found": 2, "share": 0.4, "wrong": 1}
+    assert breakdown.count_errors([picture], 0.5) == {"bias": 0.25, "exact_share": 0, "worst": 1}
+    lengths = breakdown.length_errors([picture], 0.5, Measure(mm_per_px=0.5))
+    assert [lengths[key] for key in ("bias_px", "mean_mm", "median_share")] == [4, 2, 0.1]
+    f1 = {point["confidence"]: point["f1"] for point in breakdown.curve([picture])}
+    assert (f1[0.3], f1[0.31], f1[0.71]) == pytest.approx((4 / 10, 2 / 9, 0))
+
+
+def test_a_perfect_score_on_few_objects_is_still_uncertain():
+    assert share_interval(0, 29)[1] == pytest.approx(0.1194, abs=1e-4)
+    assert f1_interval([(1, 1, 1)] * 10)[0] < 0.9 < f1_interval([(1, 1, 1)] * 100)[0]
+    assert f1_interval([(1000, 1000, 1000)] * 9 + [(0, 0, 1000)])[0] < 0.9

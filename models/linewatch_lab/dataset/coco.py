@@ -20,6 +20,8 @@ from linewatch_lab.dataset.sizes import to_shares
 Record = TypeVar("Record", Annotation, Category, Image)
 
 MAX_BYTES = 512 * 2**20
+_KEYS = re.compile('"(categories|category_id|file_name)"')
+_NAMES = re.compile("(?i)annotations|coco|instances")
 _GAP = re.compile(r"[\s,:]*")
 
 
@@ -47,11 +49,18 @@ class _File:
         self._path, self._faults = path, faults
         self._rows: dict[str, list[tuple[int, Any]]] = {}
         text = disk.read_text(path, MAX_BYTES)
-        if '"images"' not in text or ('"category_id"' not in text and '"categories"' not in text):
+        # Even if it is cut short or empty, so that a split never goes missing in silence.
+        if not (
+            _KEYS.search(text)
+            or _NAMES.search(path.stem)
+            or (disk.split_named(path.stem) and not text)
+        ):
             return
         try:
-            if isinstance(json.loads(text), dict):
-                self._rows = _lists_with_lines(text)
+            if isinstance(keys := json.loads(text), dict) and "images" in keys:
+                is_detection = "categories" in keys or '"category_id"' in text
+                del keys
+                self._rows = _lists_with_lines(text) if is_detection else {}
         except json.JSONDecodeError as error:
             faults.append(Fault(path, error.lineno, f"not valid JSON: {error.msg}"))
         except RecursionError:

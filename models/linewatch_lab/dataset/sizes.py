@@ -34,7 +34,7 @@ def to_shares(photo: Path, width: float, height: float) -> Callable[[Floats], Fl
         width, height = real_width, real_height
     size = np.array([width, height], float)
     if width == height or (width, height) != (real_height, real_width):
-        return lambda points: points / size  # this holds for a photo resized since, too
+        return lambda points: _in_pixels(points) / size  # this holds for a photo resized since, too
     if orientation not in _QUARTER_TURNS:
         raise ValueError(
             f"the labels are for {width:g} x {height:g} pixels, but {photo.name} is "
@@ -42,4 +42,10 @@ def to_shares(photo: Path, width: float, height: float) -> Callable[[Floats], Fl
         )
     # The labelling tool ignored the EXIF rotation.
     backwards = np.array(_QUARTER_TURNS[orientation])
-    return lambda points: backwards + (1 - 2 * backwards) * (points / size)[:, ::-1]
+    return lambda points: backwards + (1 - 2 * backwards) * (_in_pixels(points) / size)[:, ::-1]
+
+
+def _in_pixels(points: Floats) -> Floats:
+    if points.max() <= 1 and (points % 1).any() and points.min() >= 0:
+        raise ValueError("coordinates must be in pixels, not in shares of the picture")
+    return points

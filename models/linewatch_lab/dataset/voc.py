@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -53,7 +54,11 @@ def read_voc(root: Path, files: list[Path], faults: list[Fault]) -> Contents:
 
 def _parse(file: Path, faults: list[Fault]) -> Element | None:
     """Tags come in lower case, and each element has its line as an attribute."""
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+    data = disk.read_bytes(file)
+    # An editor that saves as UTF-16 leaves the declaration as it was, so a byte order mark rules.
+    marked = json.detect_encoding(data) != "utf-8"
+    data = disk.read_text(file).encode() if marked else data
+    builder, parser, depth = TreeBuilder(), expat.ParserCreate("utf-8" if marked else None), 0
 
     def start(tag: str, _: object) -> None:
         nonlocal depth
@@ -71,11 +76,9 @@ def _parse(file: Path, faults: list[Fault]) -> Element | None:
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
-    data = disk.read_bytes(file)
     try:
-        # An editor that saves as UTF-16 leaves the declaration saying UTF-8.
-        plain = json.detect_encoding(data) == "utf-8"
-        parser.Parse(data.lstrip() if plain else disk.read_text(file).lstrip(), True)
+        # XML allows no blank lines before the declaration, so they go after it.
+        parser.Parse(re.sub(rb"\A(\s+)(<\?xml[^>]*>)", rb"\2\1", data), True)
     except expat.ExpatError as error:
         reason = f"not valid XML in UTF-8: {expat.ErrorString(error.code)}"
         faults.append(Fault(file, error.lineno, reason))

@@ -10,10 +10,9 @@ from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.report.run_folder import claim
 from linewatch.transport.settings import Settings
-from linewatch_lab.dataset.reading import MODEL_LABELLED
 from linewatch_lab.relabelling.cases import choose
 from linewatch_lab.relabelling.sources import from_services, from_source
-from linewatch_lab.relabelling.writing import WRITTEN, write_set
+from linewatch_lab.relabelling.writing import WRITTEN, is_as_written, write_set
 
 _CVAT_FORMATS = {"oriented": "Oriented Bounding Boxes", "upright": "Detection"}
 
@@ -30,7 +29,7 @@ class Wanted:
 def export_into(out: Path, wanted: Wanted, *, overwrite: bool) -> tuple[int, str]:
     """How many frames were written, and a summary. With none, `out` is left as it was."""
     taken = [name for name in WRITTEN if (out / name).exists()]
-    if taken and MODEL_LABELLED not in taken:
+    if taken and not is_as_written(out):
         reason = "which may be people's work, so it is never replaced"
         raise LinewatchError(f"{out} holds {taken[0]}, {reason}. Choose another --out.")
     claim(out, () if overwrite else WRITTEN, overwrite=False)
@@ -44,7 +43,7 @@ def export_into(out: Path, wanted: Wanted, *, overwrite: bool) -> tuple[int, str
         mark = write_set(scratch, cases, skipped)
         if mark["frames"]:
             claim(out, WRITTEN, overwrite=overwrite)
-            for part in reversed(WRITTEN):  # the mark first, so that it is never missing
+            for part in reversed(WRITTEN):  # the mark first, so that no labels are ever without it
                 (scratch / part).replace(out / part)
     reasons = Counter(frame["reason"] for frame in mark["frames"])
     lines = [f"Exported: {_listed(reasons)}." if reasons else "No frame to export."]

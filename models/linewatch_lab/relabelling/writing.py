@@ -17,7 +17,9 @@ from ruamel.yaml import YAML
 from linewatch.boxes import Floats, corners, turn
 from linewatch.capture.decoding import Picture, pixels_of, read_file
 from linewatch.errors import UnreadableError
+from linewatch.records import digest
 from linewatch.station.settings import Capture
+from linewatch_lab.dataset.files import files_in
 from linewatch_lab.dataset.reading import MODEL_LABELLED
 from linewatch_lab.relabelling import label_studio
 from linewatch_lab.relabelling.cases import Case
@@ -42,11 +44,11 @@ def write_set(folder: Path, cases: list[Case], skipped: Counter[str]) -> dict[st
         except UnreadableError:
             skipped["whose picture cannot be read"] += 1
             continue
-        if (digest := hashlib.sha256(data).hexdigest()[:12]) in frames:
+        if (content := hashlib.sha256(data).hexdigest()[:12]) in frames:
             skipped["with the same picture as another"] += 1
             continue
         stem = re.sub(r"[^A-Za-z0-9]+", "-", PureWindowsPath(case.result.source).stem)[:40]
-        name = f"{stem}-{digest}".lstrip("-")
+        name = f"{stem}-{content}".lstrip("-")
         photo, boxes = f"images/train/{name}{suffix}", case.boxes
         if not oriented:
             boxes = _squared(boxes)
@@ -61,7 +63,7 @@ def write_set(folder: Path, cases: list[Case], skipped: Counter[str]) -> dict[st
         )
         tasks.append(label_studio.task(case, boxes, photo, size_px))
         origin = case.result.model_dump(exclude={"counts", "alarms", "objects"})
-        frames[digest] = {"photo": photo, "reason": case.reason, "note": case.note, **origin}
+        frames[content] = {"photo": photo, "reason": case.reason, "note": case.note, **origin}
     keys = {"train": "train.txt", "names": dict(enumerate(classes))}
     writer = YAML()
     writer.version = (1, 1)  # so that `no` and `on` are quoted, for tools that read them as truths
@@ -77,10 +79,25 @@ def write_set(folder: Path, cases: list[Case], skipped: Counter[str]) -> dict[st
         "format_version": 1,
         "about": "These labels are a model's own. Delete this file once they are corrected.",
         "boxes": "oriented" if oriented else "upright",
+        "digest": _digest(folder),
         "frames": list(frames.values()),
     }
     (folder / MODEL_LABELLED).write_text(json.dumps(mark, indent=2) + "\n")
     return mark
+
+
+def is_as_written(folder: Path) -> bool:
+    """Whether this is an export in which nobody has changed a label or added a file."""
+    try:
+        return bool(json.loads((folder / MODEL_LABELLED).read_bytes())["digest"] == _digest(folder))
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _digest(folder: Path) -> str:
+    photos = [file.name for file in files_in(folder / "images")]
+    labels = [(file.name, file.read_text()) for file in files_in(folder / "labels")]
+    return digest(photos, labels)
 
 
 def _squared(boxes: Floats) -> Floats:
