@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from linewatch.console.false_alarms import zipped
 
 from linewatch import LinewatchError
 from linewatch.boxes import corners
+from linewatch.console.false_alarms import zipped
 from linewatch.published import result_json
 from linewatch.station.settings import Capture
 from linewatch_lab.dataset import read_dataset

@@ -5,12 +5,11 @@ import json
 from linewatch.transport import topics
 from tests.stack import samples
 from tests.stack.line import frame
-from tests.stack.local.stack import start
 
 
 def test_a_failed_frame_comes_from_the_store_as_it_was_sent(empty, tmp_path):
     empty.publish_new("strict", measure=samples.ALWAYS_FAILS)
-    start(empty.service("all"))
+    empty.service("all", console_listen=empty.address("console")).start().wait()
     sent = [frame("strict"), frame("strict", samples.black())]
     failed, _ = (empty.result_of(empty.client("all").submit(each).frame_id) for each in sent)
     # A result whose frame has expired, and a stranger's message.

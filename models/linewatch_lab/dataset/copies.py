@@ -1,6 +1,8 @@
 """Grouping near-duplicate photos without comparing each with every other."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -12,7 +14,7 @@ from linewatch_lab.dataset.thumbnails import Thumbnail
 _VIEWS: tuple[View, ...] = ("whole", "middle")
 _NEIGHBOURS = 4
 _MIN_SIMILARITY = 0.93  # real copies' signatures measured 0.975 or more
-_TREES, _LEAF = 4, 1000
+_TREES, _LEAF = 12, 1000
 _ROUNDS = 6
 
 
@@ -23,11 +25,13 @@ def copy_groups(photos: Sequence[Thumbnail]) -> list[list[int]]:
         signatures = np.array([signature(getattr(photo, view)) for photo in photos])
         rows, tried = np.arange(len(photos)), set[tuple[int, int]]()
         # Many copies crowd each other's neighbours, so one of each group goes round again.
-        for _ in range(_ROUNDS):
+        for again in range(_ROUNDS):
             before = groups.n_subsets
             for pair in _likely_pairs(signatures, rows, random):
+                if again and groups.subset_size(pair[0]) == 1:
+                    continue
                 if pair not in tried and not groups.connected(*pair):
-                    tried.add(pair)
+                    tried |= {pair, pair[::-1]}
                     if are_copies(photos[pair[0]], photos[pair[1]], view):
                         groups.merge(*pair)
             if groups.n_subsets == before:
@@ -39,15 +43,21 @@ def copy_groups(photos: Sequence[Thumbnail]) -> list[list[int]]:
 def _likely_pairs(
     signatures: Floats, rows: Indices, random: np.random.Generator
 ) -> Iterator[tuple[int, int]]:
+    """Each row with its nearest few, of all that share a leaf with it."""
+    nearest: dict[int, dict[int, float]] = defaultdict(dict)
     for _ in range(_TREES if len(rows) > _LEAF else 1):
         for leaf in _leaves(signatures, rows, random):
             similarity = signatures[leaf] @ signatures[leaf].T
             np.fill_diagonal(similarity, -1)
-            count = min(_NEIGHBOURS, len(leaf))
-            nearest = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
-            near = np.take_along_axis(similarity, nearest, axis=1) >= _MIN_SIMILARITY
-            pairs = np.column_stack([leaf[np.nonzero(near)[0]], leaf[nearest[near]]])
-            yield from map(tuple, np.sort(pairs, axis=1).tolist())
+            for _ in range(_NEIGHBOURS):
+                best = np.arange(len(leaf)), similarity.argmax(axis=1)
+                found = leaf.tolist(), leaf[best[1]].tolist(), similarity[best].tolist()
+                for row, other, value in zip(*found, strict=True):
+                    if value >= _MIN_SIMILARITY:
+                        nearest[row][other] = value
+                similarity[best] = -1
+    for row, others in nearest.items():
+        yield from ((row, other) for other in nlargest(_NEIGHBOURS, others, key=others.__getitem__))
 
 
 def _leaves(signatures: Floats, rows: Indices, random: np.random.Generator) -> Iterator[Indices]:

@@ -43,7 +43,7 @@ def are_copies(first: Thumbnail, second: Thumbnail, view: View) -> bool:
     fine, other = detail(ours), detail(theirs)
     ways = range(0 if view == "whole" else 4, 8)
     way = max(ways, key=lambda way: float(np.vdot(fine, _turned(other, way))))
-    if np.abs(ours.astype(int) - _turned(theirs, way)).max() <= 1:
+    if cv2.norm(ours, _turned(theirs, way), cv2.NORM_INF) <= 1:
         return True  # the same pixels, however they are labelled
     other = _turned(other, way)
     if _correlation(fine, other) < _MIN_CORRELATION:
@@ -58,7 +58,8 @@ def are_copies(first: Thumbnail, second: Thumbnail, view: View) -> bool:
 
 def _turned(image: NDArray[Any], way: int) -> NDArray[Any]:
     """One of the eight flips and turns. From 4 on, the sides are swapped."""
-    return (image.T if way & 4 else image)[:: -1 if way & 2 else 1, :: -1 if way & 1 else 1]
+    image = cv2.transpose(image) if way & 4 else image
+    return cv2.flip(image, way % 4 - 2) if way % 4 else image
 
 
 def _correlation(first: Floats, second: Floats) -> float:
