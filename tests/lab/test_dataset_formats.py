@@ -1,5 +1,6 @@
 import io
 import unicodedata
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -32,6 +33,12 @@ def test_every_layout_gives_the_same_however_it_is_saved(tmp_path, layout, saved
 def test_one_coco_file_can_be_named(tmp_path):
     write(tmp_path, LAYOUTS["coco 2017"])
     assert read(tmp_path / "annotations/instances_val2017.json") == {"val": VAL}
+
+
+def test_nothing_beside_the_named_folder_is_read(tmp_path, monkeypatch):
+    write(tmp_path / "other", LAYOUTS["voc 2012"])
+    monkeypatch.chdir(write(tmp_path / "annotations", LAYOUTS["voc beside"]))
+    assert read(Path()) == CONTENTS
 
 
 def only_box(folder, files):

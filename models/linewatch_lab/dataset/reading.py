@@ -67,9 +67,12 @@ def read_despite_faults(path: Path) -> Dataset:
 
 
 def _root(path: Path) -> Path:
+    """The photos of a folder of annotations lie beside it."""
     folder = path if path.is_dir() else path.parent
-    apart = folder.resolve().name.lower() == "annotations"
-    return folder.resolve().parent if apart and path.suffix.lower() not in _YAML else folder
+    if folder.resolve().name.lower() != "annotations" or path.suffix.lower() in _YAML:
+        return folder
+    has_photos = disk.with_suffix(disk.files_in(folder), *disk.PHOTO_SUFFIXES)
+    return folder if has_photos else folder.resolve().parent
 
 
 def _read(path: Path, root: Path, files: list[Path], faults: list[Fault]) -> tuple[str, Contents]:
