@@ -57,9 +57,12 @@ def rtsp_camera(folder, size=SIZE):
 class HttpCamera(ThreadingHTTPServer):
     """Motion JPEG at /video, and one picture at /snapshot.jpg. No two pictures are alike."""
 
-    def __init__(self, image=None, fps=15):
+    def __init__(self, image=None, fps=15, tls=None):
         super().__init__(("127.0.0.1", 0), _Pictures)
         self.url, self.fps, self.closed = f"http://127.0.0.1:{self.server_port}", fps, False
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            self.url = self.url.replace("http", "https")
         self.show(scene() if image is None else image)
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 

@@ -41,9 +41,11 @@ def main():
     factory.set_launch(
         "( appsrc name=sensor is-live=true do-timestamp=true format=time "
         f"caps=video/x-raw,format=GRAY8,width={width},height={height},framerate=15/1 "
-        "! videoconvert ! video/x-raw,format=I420 ! x264enc tune=zerolatency speed-preset=ultrafast "
-        "threads=1 key-int-max=15 bitrate=2000 ! rtph264pay name=pay0 config-interval=-1 )"
+        "! videoconvert ! video/x-raw,format=I420 ! x264enc tune=zerolatency "
+        "speed-preset=ultrafast threads=1 key-int-max=15 bitrate=2000 "
+        "! rtph264pay name=pay0 config-interval=-1 )"
     )
+    factory.set_shared(True)
     factory.connect("media-configure", start)
     rights = "viewer, media.factory.access=(boolean)true, media.factory.construct=(boolean)true"
     factory.add_role_from_structure(Gst.Structure.new_from_string(rights))

@@ -70,8 +70,7 @@ def test_an_empty_table_and_an_unlit_book_are_not_covered():
 
 
 def test_what_rushes_past_between_triggers_is_not_defocus():
-    smeared = cv2.blur(SHARP, (25, 1))
-    moving = [np.roll(picture, 50 * n, 1) for n, picture in enumerate(exposures(smeared, 9))]
+    moving = [picture[:, 30 * n :][:, :400] for n, picture in enumerate(exposures(SOFT, 9))]
     assert Eye().see(moving, inspected=False) == []
     assert Eye().see(moving, inspected=True) == ["+defocused"]
 

@@ -1,4 +1,5 @@
 import logging
+import ssl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+import trustme
 
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.records import frame_id
@@ -151,6 +153,18 @@ def test_a_snapshot_address_is_asked_again_and_again(http):
     )
     assert abs(small.mean() - scene().mean()) < 2
     assert small.shape == (60, 80)
+
+
+def test_a_cameras_certificate_is_checked(tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(ca_file := str(tmp_path / "ca.pem"))
+    with HttpCamera(tls=tls) as https:
+        url = f"{https.url}/video"
+        with running(camera(url, name="trusted", ca_file=ca_file), camera(url)) as (rig, seen):
+            until(lambda: rig.feeds["cam"].trouble, "the refusal")
+            assert {taken.camera.name for taken in seen.more_frames(2)} == {"trusted"}
+            assert "set ca_file" in rig.feeds["cam"].trouble
 
 
 def test_a_missing_usb_camera_is_silent(tmp_path):

@@ -102,6 +102,7 @@ def test_a_pc_at_the_line_spools_through_an_outage_and_a_kill_and_counts_what_it
     assert sorted(map(int, files)) == [*range(12)]
     alarm, recovery = [each for each in events(line, "belt") if each["cause"] == "dropping"]
     assert recovery["recovers"] == alarm["id"]
+    assert recovery["value"] >= 1
     assert (pc.stop(), cluster.stop()) == (0, 0)
 
 

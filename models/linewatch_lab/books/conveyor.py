@@ -66,7 +66,8 @@ class Conveyor:
     def write(self, path: Path, scale: float = 1) -> None:
         with av.open(str(path), "w") as video:
             stream = video.add_stream("libx264", FPS, {"preset": "ultrafast", "crf": "20"})
-            stream.height, stream.width = (round(side * scale) for side in FRAME)
+            codec = stream.codec_context
+            codec.height, codec.width = (round(side * scale) for side in FRAME)
             for image in self.frames(scale):
                 video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "gray")))
             video.mux(stream.encode())

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, FilePath, ValidationError, model_validator
 
+from linewatch.console.access import is_loopback
 from linewatch.errors import LinewatchError
 from linewatch.station.section import Section
 from linewatch.station.yaml_file import read_mapping
-from linewatch.transport.rpc import is_loopback
 from linewatch.transport.settings import addresses
 
 REGISTERS_A_GATE = 32

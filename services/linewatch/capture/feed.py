@@ -116,10 +116,10 @@ class Feed:
                 return True
             now_s = grab.video_s
         period_s = 1 / (fps or DEFAULT_FPS)
-        # A camera that runs at the very rate delivers some pictures early, and some late.
-        if now_s < self._due_s - period_s / 2:
+        if (late_s := now_s - self._due_s) < -1e-6:
             return False
-        self._due_s = (self._due_s if now_s - self._due_s < period_s else now_s) + period_s
+        # The beat is kept unless there was a pause, so that jitter costs no frames.
+        self._due_s = (self._due_s if late_s < 1.5 * period_s else now_s) + period_s
         return True
 
     def _send(self, grab: Grab) -> None:

@@ -60,7 +60,9 @@ class Outbox:
         self._sequence = self._saved_sequence = state.note(camera.name, "sequence", 0)
         self._sent_s: deque[float] = deque(maxlen=1000)
         self._began_s = self._dropped_s = time.monotonic()
-        self.frames = self.dropped = self._dropped_before = 0
+        self.frames = self.dropped = 0
+        # Since the open alarm began, which may have been before a restart.
+        self._lost = self._saved_lost = state.note(camera.name, "lost", 0)
         self.faults = Faults(camera.name, state, self._tell)
         configured, switched = state.note(camera.name, "station", [None, None])
         self.station: str = switched if configured == camera.station else camera.station
@@ -119,14 +121,22 @@ class Outbox:
     def drop(self, count: int, reason: str) -> None:
         with self._lock:
             self.dropped += count
+            self._lost += count
             self._dropped_s = time.monotonic()
         self.faults.begin("dropping", reason)
 
     def check_drops(self) -> None:
         if time.monotonic() - self._dropped_s > _DROPS_END_AFTER_S and self.has_room:
             self.faults.end("dropping")
+        self._save_lost()
+
+    def _save_lost(self) -> None:
+        if (lost := self._lost) != self._saved_lost:
+            self._saved_lost = lost
+            self._state.set_note(self._camera.name, "lost", lost)
 
     def close(self) -> None:
+        self._save_lost()
         with self._lock:
             self._save_sequence(self._sequence)
 
@@ -137,8 +147,8 @@ class Outbox:
     def _tell(self, cause: CameraFault, text: str, onset: datetime, ended: datetime | None) -> None:
         camera, dropped = self._camera, None
         if cause == "dropping":
-            dropped = self.dropped - self._dropped_before
-            self._dropped_before += dropped if ended else 0
+            with self._lock:
+                dropped, self._lost = self._lost, 0 if ended else self._lost
             text += f". Frames lost: {dropped:,}" if ended else ""
         origin = camera.name, camera.address, self._outlet.station_name(self.station), camera.tags
         self._outlet.tell(CameraEvent(*origin, self._sequence, cause, text, onset, ended, dropped))

@@ -40,13 +40,17 @@ class Watch:
 
 def watch(job: Watch, out: Path, *, overwrite: bool, console: OpenConsole | None = None) -> bool:
     """Whether every frame passed, and no camera had a fault."""
+    if signalled := [each.name for each in job.cameras if each.trigger.kind == "signal"]:
+        raise LinewatchError(
+            f"Camera {signalled[0]!r} waits for signals, which only `serve capture` takes."
+        )
     bench = Bench(dict.fromkeys(camera.station for camera in job.cameras), job.mm_per_px)
     remembers = (job.declared and console) or any(each.kind == "folder" for each in job.cameras)
     with ExitStack() as parts:
         state = parts.enter_context(
             closing(State(job.state_dir / "inspect" if remembers else None))
         )
-        state.forget("sequence", "faults", *(() if job.declared else ["station"]))
+        state.forget("sequence", "faults", "lost", *(() if job.declared else ["station"]))
         rig = Rig(job.cameras, state, bench)
         for feed in rig.feeds.values():
             bench.inspector(feed.outbox.station)

@@ -35,7 +35,7 @@ def upstream(settings: Settings) -> Destination:
 
 def camera_jobs(
     settings: Settings, to: Destination, server: Server, health: Health
-) -> list[Callable[[], None]]:
+) -> tuple[Rig, list[Callable[[], None]]]:
     """With no cameras file, the calls are answered and nothing is written."""
     cameras = load_cameras(settings.cameras_file) if settings.cameras_file else ()
     folder = settings.state_dir / "capture" if settings.cameras_file else None
@@ -44,7 +44,7 @@ def camera_jobs(
     rig = Rig(cameras, state, spool)
     add_CameraServiceServicer_to_server(CameraCalls(rig), server.grpc)
     if not folder:
-        return []
+        return rig, []
     REGISTRY.register(_Metrics(rig, spool))
 
     def run_cameras() -> None:
@@ -58,7 +58,7 @@ def camera_jobs(
         for name, lane in spool.lanes.items()
     ]
     carrying = [partial(courier.run, settings.workers) for courier in couriers]
-    return [run_cameras, partial(carry_events, spool, to, health.stopping), *carrying]
+    return rig, [run_cameras, partial(carry_events, spool, to, health.stopping), *carrying]
 
 
 class _Metrics(Collector):

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from datetime import UTC
 
-import cv2
 import numpy as np
 
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import pixels_of
 from linewatch.records import Frame, Objects
+from linewatch.report.canvas import png
 from linewatch.station import Station
 from linewatch.transport.failures import BadMessageError
 from linewatch.transport.store import Store
@@ -31,11 +31,6 @@ def frame_of(ticket: pb.Ticket) -> Frame:
         ticket.captured_at.ToDatetime(UTC),
         ticket.trigger or None,
     )
-
-
-def png(image: Pixels) -> bytes:
-    ordered = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".png", ordered)[1].tobytes()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The gRPC server of every service: TLS, authentication, health, reflection and status codes."""
 
 import hmac
-import ipaddress
 import logging
 import ssl
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from linewatch.capture.cameras import NoRoomError, UnknownCameraError
+from linewatch.console.access import is_loopback
 from linewatch.errors import LinewatchError
 from linewatch.transport import metrics
 from linewatch.transport.failures import ConflictError, FullError, MissingError, OutageError
@@ -69,13 +69,6 @@ class _TokenCheck(grpc.ServerInterceptor):
         return grpc.stream_stream_rpc_method_handler(
             lambda _, call: call.abort(grpc.StatusCode.UNAUTHENTICATED, "Wrong or missing token.")
         )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def check_exposure(settings: Settings) -> None:

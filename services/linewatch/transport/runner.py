@@ -108,6 +108,7 @@ def _line(
     catalogue, backends = Catalogue(store), backends_for(settings)
     names: list[str] = []
     jobs: Jobs = []
+    rig = None
 
     def connect() -> None:
         topics.ensure(settings)
@@ -133,7 +134,8 @@ def _line(
         names.append("linewatch.v1.CaptureService")
         jobs.append(partial(capture, intake))
         here = Destination(intake.accept, intake.report, lambda: list(catalogue.names()))
-        jobs += camera_service.camera_jobs(settings, here, server, health)
+        rig, camera_jobs = camera_service.camera_jobs(settings, here, server, health)
+        jobs += camera_jobs
         names.append(camera_service.SERVICE_NAME)
     if workers := {p: Worker(p, store, catalogue, sender, backends) for p in parts if p in STAGES}:
         services.add_StageServiceServicer_to_server(StageCalls(workers), server.grpc)
@@ -142,7 +144,7 @@ def _line(
     if "console" in parts:
         from linewatch.transport.console_service import console_jobs
 
-        jobs += console_jobs(settings, store, sender, health)
+        jobs += console_jobs(settings, store, sender, health, rig)
     return names, jobs
 
 
@@ -151,7 +153,8 @@ def _at_the_line(
 ) -> tuple[list[str], Jobs]:
     if parts != ["capture"] or not settings.cameras_file:
         raise LinewatchError("--upstream is for `serve capture` with a --cameras-file.")
-    jobs = camera_service.camera_jobs(settings, camera_service.upstream(settings), server, health)
+    to = camera_service.upstream(settings)
+    _, jobs = camera_service.camera_jobs(settings, to, server, health)
     return [camera_service.SERVICE_NAME], [*jobs, partial(health.set_ready, "capture")]
 
 

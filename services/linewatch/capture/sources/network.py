@@ -1,5 +1,6 @@
 """RTSP and HTTP. A stream is read without pause, so that no picture grows old in a buffer."""
 
+import errno
 import math
 import ssl
 import time
@@ -66,7 +67,7 @@ def grabs(camera: Camera) -> Generator[Grab]:
                 if not container.streams.video:
                     raise CameraError("the stream has no video")
                 stream = container.streams.video[0]
-                stream.thread_type = "SLICE"  # each thread on whole frames would hold one back
+                stream.codec_context.thread_type = "SLICE"  # threads on frames would delay them
                 packets = _packets(container, stream, camera.timeout_s)
                 if container.format.name == "image2" or container.format.name.endswith("_pipe"):
                     yield from _undecoded(packets, asked_s)
@@ -86,7 +87,9 @@ def grabs(camera: Camera) -> Generator[Grab]:
     except av.ExitError:
         raise CameraError(f"no answer within {camera.timeout_s:g} s") from None
     except av.FFmpegError as error:
-        raise CameraError(str(error.strerror)) from None
+        is_tls = camera.address.startswith(("https", "rtsps")) and error.errno == errno.EIO
+        hint = ". If its certificate is not from a known authority, set ca_file" * is_tls
+        raise CameraError(f"{error.strerror}{hint}") from None
 
 
 def _packets(container: InputContainer, stream: VideoStream, timeout_s: float) -> Packets:
