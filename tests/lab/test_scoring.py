@@ -9,6 +9,7 @@ from linewatch.boxes import canonical
 from linewatch.station.settings import Measure
 from linewatch_lab.dataset import Item
 from linewatch_lab.evaluation import breakdown
+from linewatch_lab.evaluation.matching import upright
 from linewatch_lab.evaluation.scoring import Scored, metrics
 from linewatch_lab.evaluation.uncertainty import f1_interval, share_interval
 
@@ -108,6 +109,12 @@ def test_each_kind_of_mistake_is_counted_where_it_belongs():
     assert [lengths[key] for key in ("bias_px", "mean_mm", "median_share")] == [4, 2, 0.1]
     f1 = {point["confidence"]: point["f1"] for point in breakdown.curve([picture])}
     assert (f1[0.3], f1[0.31], f1[0.71]) == pytest.approx((4 / 10, 2 / 9, 0))
+
+
+def test_a_standing_box_is_measured_by_its_longer_side():
+    standing = np.array([[50, 50, 40, 10, np.pi / 2]])
+    picture = scored(standing, [0], upright(standing), [0], [0.9])
+    assert breakdown.length_errors([picture], 0.5, Measure())["mean_px"] == pytest.approx(0)
 
 
 def test_a_perfect_score_on_few_objects_is_still_uncertain():

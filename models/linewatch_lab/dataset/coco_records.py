@@ -77,17 +77,21 @@ class Annotation(BaseModel):
             if len(numbers) % 2:
                 raise ValueError("'segmentation' must hold pairs of x and y")
             return np.reshape(numbers, (-1, 2)), False
-        if len(self.bbox or ()) != 4:
+        if not self.bbox or len(self.bbox) != 4:
             raise ValueError("'bbox' must hold left, top, width and height")
-        degrees = getattr(self.attributes, "rotation", 0)  # CVAT's turned box
-        return rectangle(*self.bbox or (), degrees), not degrees
+        left, top, width, height = self.bbox
+        return rectangle(left, top, width, height, self._degrees()), not self._degrees()
 
     def is_plain_box(self) -> bool:
         """Converters write a box's corners as its polygon, which then says nothing of direction."""
-        if isinstance(self.segmentation, _Mask) or getattr(self.attributes, "rotation", 0):
+        if isinstance(self.segmentation, _Mask) or self._degrees():
             return False
         numbers = self._polygons()
         return len(set(numbers[::2])) <= 2 and len(set(numbers[1::2])) <= 2
+
+    def _degrees(self) -> float:
+        """CVAT's turned box."""
+        return self.attributes.rotation if isinstance(self.attributes, _Attributes) else 0
 
     def _polygons(self) -> list[float]:
         parts = self.segmentation if isinstance(self.segmentation, list) else []

@@ -116,7 +116,7 @@ def _number(element: Element, path: str, default: float | None = None) -> float:
 
 def _image_sets(files: list[Path], photos: disk.Photos, faults: list[Fault]) -> dict[Path, str]:
     """The splits that `ImageSets/Main` lists."""
-    chosen = {}
+    chosen: dict[Path, str] = {}
     for file in disk.with_suffix(files, ".txt"):
         split = disk.split_named(file.stem)
         # `cat_val.txt` and the like are for classifiers.

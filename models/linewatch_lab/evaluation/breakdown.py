@@ -76,7 +76,7 @@ def confusion(pictures: list[Scored], names: tuple[str, ...], confidence: float)
         labels, classes = lies_on(picture, confidence)[kept], picture.classes[kept]
         rows = np.append(picture.true_classes, background)[labels]
         np.add.at(matrix, (rows, np.where(classes < 0, other, classes)), 1)
-        np.add.at(matrix, (np.delete(picture.true_classes, labels[labels >= 0]), background), 1)
+        np.add.at(matrix[:, background], np.delete(picture.true_classes, labels[labels >= 0]), 1)
     titles = [*names, "other", "background"]
     if not matrix[:, other].any():
         matrix = np.delete(np.delete(matrix, other, 0), other, 1)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from linewatch.boxes import Floats, Indices, Mask, corners, local, turn
+from linewatch.boxes import Floats, Indices, Mask, canonical, corners, local, turn
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 _ROUNDING = 1e-9  # so that an overlap of exactly a half counts
@@ -15,7 +15,8 @@ _ROUNDING = 1e-9  # so that an overlap of exactly a half counts
 
 def upright(boxes: Floats) -> Floats:
     """The upright box round each box."""
-    return np.column_stack([boxes[:, :2], np.ptp(corners(boxes), axis=1), np.zeros(len(boxes))])
+    sides = np.ptp(corners(boxes), axis=1)
+    return canonical(np.column_stack([boxes[:, :2], sides, np.zeros(len(boxes))]))
 
 
 def overlap(first: Floats, second: Floats) -> float:

@@ -64,6 +64,8 @@ def _summary(figures: dict[str, Any]) -> list[str]:
             "False alarms: {false_alarms} of {should_pass}."
         )
         lines.append(counts.format_map(verdicts))
+    else:
+        lines.append(f"Verdicts are not scored. {figures['why_no_verdicts']}")
     trust = figures["trust"]
     lines += [trust["answer"], *(f"  {reason}" for reason in trust["faults"] + trust["doubts"])]
     return [*lines, figures["comparison"]["answer"]] if "comparison" in figures else lines

@@ -148,7 +148,7 @@ def class_precisions(
     right, counted, confidence, classes, truth = map(np.concatenate, zip(*columns, strict=True))
     return {
         class_id: average_precision(
-            *(c[classes == class_id] for c in (right, counted, confidence)), count
+            right[rows := classes == class_id], counted[rows], confidence[rows], count
         )
         for class_id, count in enumerate(np.bincount(truth).tolist())
         if count
@@ -161,7 +161,7 @@ def in_range(boxes: Floats, areas_px2: tuple[float, float]) -> Mask:
 
 
 def mean_precisions(rows: Iterable[Floats]) -> dict[str, float]:
-    table = np.array(list(rows) or [[0.0]])
+    table = np.array(list(rows) or [np.zeros(1)])
     return {"map50": float(table[:, 0].mean()), "map50_95": float(table.mean())}
 
 
