@@ -47,7 +47,8 @@ def follow(path: Path, folder: Path = Path("build/workpieces")) -> None:
     for index, (name, pieces) in enumerate(_DEMO.items()):
         frame = workpieces.render(Chance(907, index), pieces)
         write_picture(frame.image, STATION / "demo" / f"{name}.jpg")
-    shutil.copy(folder / "detector.onnx", STATION)
+    for name in ("detector.onnx", "detector.pt"):
+        shutil.copy(folder / name, STATION)
 
 
 if __name__ == "__main__":

@@ -17,11 +17,11 @@ from linewatch.station.loading import settings_of
 
 MODEL_FILE = "adopted.onnx"
 _CHECKS = """\
-# No check is on yet, so every readable frame passes. To sort parts, start from these:
-# measure:
-#   counts: [{min: 1, max: 1}]
-#   forbidden_classes: []
-#   doubt: {min_confidence: 0.6}
+measure:
+  # Without a check, every readable frame passes. To sort parts, start from these:
+  # counts: [{min: 1, max: 1}]
+  # forbidden_classes: []
+  # doubt: {min_confidence: 0.6}
 """
 
 

@@ -22,7 +22,8 @@ class Target:
             raise LinewatchError(
                 f"'{name_or_path}' is shipped. Add --out DIR for a calibrated copy."
             )
-        self._out = None if out and out.resolve() == self._file.parent.resolve() else out
+        is_itself = out and (out / stations.FILE_NAME).resolve() == self._file.resolve()
+        self._out = None if is_itself else out
         self._keys = read_editable(self._file)
         self.station = station_of(self._keys, self._file, mm_per_px=1)
 
@@ -49,9 +50,13 @@ class Target:
         names = {key: Path(detect[key]).name for key, model in models.items() if model}
         if len(set(names.values())) < len(names):
             names = {key: f"{key}.onnx" for key in names}
-        claim(out, (stations.FILE_NAME, *names.values()), overwrite=overwrite)
-        for key, name in names.items():
-            (out / name).write_bytes(models[key] or b"")
+        files = {name: models[key] or b"" for key, name in names.items()}
+        # The lab trains on from these, and explains by them.
+        if (weights := (self._file.parent / detect["model"]).with_suffix(".pt")).is_file():
+            files[weights.name] = weights.read_bytes()
+        claim(out, (stations.FILE_NAME, *files), overwrite=overwrite)
+        for name, content in files.items():
+            (out / name).write_bytes(content)
         detect.update(names)
         (out / stations.FILE_NAME).write_text(yaml_text(self._keys), "utf-8")
         return out / stations.FILE_NAME

@@ -52,7 +52,7 @@ class Doubt(Section):
 
     min_confidence: Share = 0.6
     """An object of lower confidence is doubtful."""
-    max_rival_share: Share = 0.25
+    max_rival_share: Share = 0.15
     """So is one for which the detector gives more than this to a second class."""
     faint_from: Annotated[float, Field(ge=MIN_CONFIDENCE, le=1)] = 0.3
     """What scores between this and `detect.confidence` is not listed, but is doubtful."""

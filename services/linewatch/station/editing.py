@@ -12,7 +12,7 @@ from linewatch.station.yaml_file import read_mapping
 
 def _yaml() -> YAML:
     yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 100
+    yaml.preserve_quotes, yaml.width = True, 1000
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 
