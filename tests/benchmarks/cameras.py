@@ -69,9 +69,7 @@ def faults(folder, options):
                 grab = feed.fresh()
                 waits.append(time.monotonic() - called_s)
                 ages.append(spelt_time_s(grab.content) - called_s)
-            print(
-                f"trigger: median {statistics.median(waits) * 1000:.0f} ms to its picture, which was"
-            )
+            print(f"trigger: median {statistics.median(waits) * 1000:.0f} ms to a picture,")
             print(f"exposed {min(ages) * 1000:.0f} to {max(ages) * 1000:.0f} ms after the call")
     finally:
         server.kill()

@@ -27,7 +27,7 @@ _GSTREAMER = "base", "good", "ugly"
 @functools.cache
 def scene(size=SIZE):
     whole = cv2.imread(str(demo_frames("hulls")[0]), cv2.IMREAD_GRAYSCALE)
-    return whole[600 : 600 + size[1], 600 : 600 + size[0]].copy()
+    return whole[300 : 300 + size[1], 300 : 300 + size[0]].copy()
 
 
 def exposures(image, count=23, noise=2):

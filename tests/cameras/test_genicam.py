@@ -59,7 +59,7 @@ def test_exposure_gain_and_trigger_are_set(trigger, mode, source):
     assert values == ["Off", 800, 0, "FrameStart", mode, source]
 
 
-def test_a_gap_in_a_triggered_cameras_count_is_a_lost_frame():
+def test_a_triggered_cameras_torn_and_missing_frames_are_told():
     part = SimpleNamespace(data=np.zeros(400, np.uint8), data_format="Mono8", height=20, width=20)
 
     class Buffer(nullcontext):
@@ -70,13 +70,12 @@ def test_a_gap_in_a_triggered_cameras_count_is_a_lost_frame():
             self.module = SimpleNamespace(frame_id=number)
 
     buffers, device = iter([Buffer(65531), None, Buffer(65535), Buffer(1)]), nodes()
-    device.TriggerMode.get_value = lambda *_: "On"
     acquirer = SimpleNamespace(
         remote_device=SimpleNamespace(node_map=device), try_fetch=lambda timeout: next(buffers)
     )
     fetches = fetching(acquirer, Camera(**camera("genicam:1", trigger="hardware")))
     got = [next(fetches) for _ in range(4)]
-    assert [(each.content is None, each.lost) for each in got] == [(0, 0), (1, 0), (0, 3), (0, 0)]
+    assert [(each.incomplete, each.lost) for each in got] == [(0, 0), (1, 0), (0, 2), (0, 0)]
 
 
 def test_dark_mono12_is_not_stretched():

@@ -43,7 +43,7 @@ class Conveyor:
         chance = Chance(self.seed, 1)
         height, width = (round(side * scale) for side in FRAME)
         belt = table(chance, FRAME, chance.between(0.15, 0.4), wear=0)
-        belt = cv2.resize(belt, (width, height), interpolation=cv2.INTER_AREA)
+        belt = np.asarray(cv2.resize(belt, (width, height), interpolation=cv2.INTER_AREA))
         belt = np.hstack([belt, belt[:, ::-1], belt])  # so that it has no seam
         noise = chance.standard_normal((height + 64, width + 64), np.float32) * 2.5 * scale**0.5
         kinds = {id(book): book for book in self.books}
@@ -57,11 +57,11 @@ class Conveyor:
                 _lay(scene, sprites[id(self.books[index])], place, poses[index, 1])
             smear = (travel - self.travel_px[max(number - 1, 0)]) * _EXPOSURE
             blurs = max((0.6 + smear) * scale, 0.3), max(0.6 * scale, 0.3)
-            scene = cv2.GaussianBlur(scene, (0, 0), blurs[0], sigmaY=blurs[1])
+            seen = cv2.GaussianBlur(scene, (0, 0), blurs[0], sigmaY=blurs[1])
             down, right = chance.integers(64, size=2)
             grain = noise[down : down + height, right : right + width]
             light = 185 + 25 * np.sin(number / 130)
-            yield np.asarray(cv2.convertScaleAbs(cv2.scaleAdd(scene, light, grain)))
+            yield np.asarray(cv2.convertScaleAbs(cv2.scaleAdd(seen, light, grain)))
 
     def write(self, path: Path, scale: float = 1) -> None:
         with av.open(str(path), "w") as video:
@@ -76,7 +76,8 @@ class Conveyor:
 def conveyor(count: int, seed: int = 0) -> Conveyor:
     """One book in eight lacks a signature."""
     chance, good = Chance(seed), good_book()
-    kinds = [gather(chance, good.design, *["missing"] * (kind == 0)) for kind in range(_KINDS)]  # type: ignore[arg-type]
+    kinds = [gather(chance, good.design, "missing")]
+    kinds += [gather(chance, good.design) for _ in range(_KINDS - 1)]
     books = [kinds[kind] for kind in chance.integers(_KINDS, size=count)]
     places = FRAME[1] + np.cumsum(_LENGTH_PX + chance.uniform(120, 800, count))
     travel, phase = [0.0] * 3, chance.between(0, 6)

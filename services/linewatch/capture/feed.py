@@ -47,7 +47,8 @@ class Feed:
                 trouble, pause_s = str(error), getattr(error, "retry_after_s", 0)
             except Exception as error:  # noqa: BLE001  Its text might quote the URL.
                 trouble, pause_s = f"reading it failed with {type(error).__name__}", 0
-            if self.camera.kind == "video":  # to start it again would repeat its frames
+            # To start a recording again would repeat its frames.
+            if self.camera.kind == "video" or (self.latest and self.latest.video_frame is not None):
                 self._send(Grab(holding(UnreadableError("no picture", trouble)), 0, waits=True))
                 break
             if trouble != self.trouble:
@@ -89,7 +90,7 @@ class Feed:
     def _handle(self, grab: Grab, now_s: float) -> None:
         self.latest = grab
         if grab.lost:
-            self.outbox.drop(grab.lost, "frames were lost between the camera and this machine")
+            self.outbox.skip(grab.lost)
         if signalled := self.signals.offer(grab):
             self._taken_s = now_s
         for chosen in (taken := self._choose(grab, now_s)):
@@ -104,8 +105,10 @@ class Feed:
         if trigger.kind == "hardware" or self.camera.kind == "folder":
             return [grab]
         if trigger.kind == "settle":
-            if grab.grey is None:  # a stream's damaged picture is skipped; a file's must alarm
-                return [grab] if grab.waits else []
+            if grab.grey is None:
+                if grab.waits:
+                    return [grab]
+                raise CameraError("its pictures are damaged")
             return self._settling.step(grab.grey, grab)
         return [grab] if self._is_due(grab, now_s) else []
 

@@ -118,6 +118,12 @@ class Outbox:
             self._sent_s.append(time.monotonic())
         return True
 
+    def skip(self, count: int) -> None:
+        """Frames that never reached us leave a gap in the numbers too."""
+        with self._lock:
+            self._sequence += count
+        self.drop(count, "frames were lost between the camera and this machine")
+
     def drop(self, count: int, reason: str) -> None:
         with self._lock:
             self.dropped += count

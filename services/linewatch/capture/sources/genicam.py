@@ -12,6 +12,7 @@ from threading import Event
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.grab import Arrivals, CameraError, Grab, holding
 from linewatch.capture.sources.genicam_driver import Fetched, drive
+from linewatch.errors import UnreadableError
 
 _START_S = 30
 _BETWEEN_STARTS_S = 1
@@ -42,6 +43,9 @@ def grabs(camera: Camera, wanted: Event) -> Generator[Grab | None]:
             asked_s = time.monotonic()
             ours.send(None)
             fetched = answer(camera.timeout_s + 1)
+            if fetched.incomplete:
+                yield Grab(holding(UnreadableError("no picture", "it arrived torn")), asked_s)
+                continue
             if fetched.content is None:
                 yield None
                 continue

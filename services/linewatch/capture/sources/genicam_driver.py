@@ -42,10 +42,12 @@ class Fetched:
     content: Pixels | None = None
     waited_s: float = 0
     lost: int = 0
+    incomplete: bool = False
 
 
 def drive(camera: Camera, pipe: "Connection") -> None:
     """Answers each request with a `Fetched`, or at last with the reason why it cannot."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # our parent ends us
     from harvesters.core import Harvester
 
     logging.disable()
@@ -128,10 +130,12 @@ def fetching(acquirer: Any, camera: Camera) -> Iterator[Fetched]:
             lost = max(number - last_id - 1, 0) if kind == "hardware" and last_id is not None else 0
             last_id = number
             yield Fetched(pixels, waited_s, lost)
+        elif kind == "hardware" and waited_s < _IDLE_S:  # harvesters has discarded a torn buffer
+            last_id = None if last_id is None else last_id + 1
+            yield Fetched(incomplete=True)
         elif kind == "hardware":
-            nodes.TriggerMode.get_value(
-                False, True
-            )  # past the cache: it fails if the camera is gone
+            # Read past the cache, so that it fails if the camera is gone.
+            nodes.TriggerMode.get_value(False, True)
             yield Fetched()
         elif kind == "signal" or waited_s >= camera.timeout_s:
             raise CameraError("it sent no whole picture")
