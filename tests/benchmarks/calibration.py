@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 
-from linewatch.calibrating.board import SQUARE_MM, find_board
+from linewatch.calibrating.board import SQUARE_MM
+from linewatch.calibrating.corners import find_board
 from linewatch.calibrating.from_board import from_board
 from linewatch.errors import LinewatchError
 from tests.calibrating.camera import Camera

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from linewatch import LinewatchError
-from linewatch.calibrating.board import SQUARE_MM, find_board, write_board
+from linewatch.calibrating.board import SQUARE_MM, write_board
+from linewatch.calibrating.corners import find_board
 from linewatch.calibrating.from_board import from_board
 from linewatch.station.settings import Region
 from tests.calibrating.camera import Camera
@@ -53,10 +54,21 @@ def test_a_board_off_the_plane_may_show_only_the_lens(change):
     assert NEAR.errors(calibrated(NEAR, [flat], [held])).max() < 0.005
 
 
-def test_a_plain_chessboard_serves_too():
+def chessboard():
     squares = np.pad(np.indices((8, 11)).sum(axis=0) % 2, 1, constant_values=1)
-    sheet = np.kron(squares * 200 + 25, np.ones((100, 100))).astype(np.uint8)
-    photos = [NEAR.photo(sheet, 4, pose) for pose in [(0, 0, 0), (8, 12, 3.1)]]
+    return np.kron(squares * 200 + 25, np.ones((100, 100))).astype(np.uint8)
+
+
+def test_every_second_corner_is_not_taken_for_a_board(monkeypatch):
+    corners = np.mgrid[200:1100:200, 200:900:200].T.astype(np.float32)
+    answer = True, corners.reshape(-1, 1, 2), np.zeros(corners.shape[:2])
+    monkeypatch.setattr("cv2.findChessboardCornersSBWithMeta", lambda *_: answer)
+    with pytest.raises(LinewatchError, match="No board"):
+        find_board("a", chessboard())
+
+
+def test_a_plain_chessboard_serves_too():
+    photos = [NEAR.photo(chessboard(), 4, pose) for pose in [(0, 0, 0), (8, 12, 3.1)]]
     assert NEAR.errors(calibrated(NEAR, photos, square_mm=25)).max() < 0.005
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from linewatch.boxes import Floats, Pixels
-from linewatch.calibrating.board import find_board
+from linewatch.calibrating.corners import find_board
 from linewatch.calibrating.from_board import from_board
 from linewatch.calibrating.from_length import from_length
 from linewatch.capture.decoding import pixels_of

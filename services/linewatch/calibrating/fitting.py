@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from linewatch.boxes import Floats
-from linewatch.calibrating.board import View
+from linewatch.calibrating.corners import View
 from linewatch.station.calibration import Calibration, camera_matrix, projected
 
 _LENS, _PLANE = 7, 8

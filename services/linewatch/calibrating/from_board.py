@@ -3,7 +3,7 @@
 import numpy as np
 
 from linewatch.boxes import Floats
-from linewatch.calibrating.board import View
+from linewatch.calibrating.corners import View
 from linewatch.calibrating.fitting import Fit, distorted, fit
 from linewatch.errors import LinewatchError
 from linewatch.station.calibration import Calibration, camera_matrix, undistorted
