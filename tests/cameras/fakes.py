@@ -41,7 +41,7 @@ def jpeg(image):
     return cv2.imencode(".jpg", image)[1].tobytes()
 
 
-def rtsp_camera(folder, size=SIZE):
+def rtsp_camera(folder, size=SIZE, key_every=15):
     """Not yet started. Its URL has no password."""
     plugins = (f"gstreamer1.0-plugins-{name}" for name in _GSTREAMER)
     fetch.debian("gir1.2-gst-rtsp-server-1.0", "python3-gi", *plugins)
@@ -49,7 +49,7 @@ def rtsp_camera(folder, size=SIZE):
     for number, frame in enumerate(exposures(scene(size))):
         frame.tofile(folder / f"{number:02}.grey")
     port, script = free_port(), Path(__file__).with_name("rtsp_camera.py")
-    command = ["/usr/bin/python3", "-I", script, port, PASSWORD, folder, *size]
+    command = ["/usr/bin/python3", "-I", script, port, PASSWORD, folder, *size, key_every]
     server = Process("rtsp", folder, command, lambda: listens(port), [port])
     return server, f"rtsp://admin@127.0.0.1:{port}/live"
 

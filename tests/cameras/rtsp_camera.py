@@ -1,6 +1,6 @@
 """An H.264 camera on GStreamer's RTSP server. It runs in Debian's Python, which has the bindings.
 
-Usage: PORT PASSWORD FOLDER WIDTH HEIGHT. It shows FOLDER's raw grey frames in turn, at 15 a second.
+Usage: PORT PASSWORD FOLDER WIDTH HEIGHT KEY_EVERY. It shows FOLDER's raw grey frames, 15 a second.
 While FOLDER/stuck exists it repeats one. While FOLDER/clock does, the top rows spell the time.
 """
 
@@ -17,7 +17,7 @@ def main():
     from gi.repository import GLib, Gst, GstRtspServer
 
     port, password, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-    width, height = map(int, sys.argv[4:])
+    width, height, key_every = map(int, sys.argv[4:])
     frames = [file.read_bytes() for file in sorted(folder.glob("*.grey"))]
     turn = itertools.cycle(frames)
 
@@ -42,7 +42,7 @@ def main():
         "( appsrc name=sensor is-live=true do-timestamp=true format=time "
         f"caps=video/x-raw,format=GRAY8,width={width},height={height},framerate=15/1 "
         "! videoconvert ! video/x-raw,format=I420 ! x264enc tune=zerolatency "
-        "speed-preset=ultrafast threads=1 key-int-max=15 bitrate=2000 "
+        f"speed-preset=ultrafast threads=1 key-int-max={key_every} bitrate=2000 "
         "! rtph264pay name=pay0 config-interval=-1 )"
     )
     factory.set_shared(True)

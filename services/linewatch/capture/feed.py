@@ -19,7 +19,7 @@ from linewatch.errors import LinewatchError, UnreadableError
 DEFAULT_FPS = 5
 # A first connection that has not failed gets this long, since it must wait for a key frame.
 FIRST_PICTURE_S = 10
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.1, 1.5
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.1, 1
 log = logging.getLogger(__name__)
 
 
@@ -40,6 +40,7 @@ class Feed:
     def run(self) -> None:
         self._heard_s = self._taken_s = time.monotonic()
         while not self.stopping.is_set():
+            began_s = time.monotonic()
             try:
                 self._read()
                 break
@@ -54,7 +55,7 @@ class Feed:
             if trouble != self.trouble:
                 log.info("Camera %r: %s", self.camera.name, trouble)
             self.trouble = trouble
-            self.stopping.wait(max(self._retry_s, pause_s))
+            self.stopping.wait(max(began_s + self._retry_s - time.monotonic(), pause_s))
             self._retry_s = min(2 * self._retry_s, _LONGEST_RETRY_S)
         self.ended.set()
 

@@ -47,7 +47,7 @@ class _Clock:
     def not_before_s(self, stamp_s: float, waited_s: float) -> float:
         """The time of the picture before, since a decoder may hold one back."""
         # While we wait for packets our buffers are empty, so any lag is the clocks' drift.
-        drift_s = 0.1 * min(waited_s, 0.1)
+        drift_s = 0.02 * min(waited_s, 0.1)
         self._offset_s = min(self._offset_s + drift_s, time.monotonic() - stamp_s)
         earlier_s, self._previous_s = min(self._previous_s, stamp_s), stamp_s
         return earlier_s + self._offset_s
