@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 import pytest
 
+from linewatch.console import tiles
 from linewatch.console.false_alarms import false_alarms
-from linewatch.console.history.tallies import PERIODS
+from linewatch.console.history.tallies import MOST_TALLIED, PERIODS
 from linewatch.errors import LinewatchError
 from tests.console import made
 
@@ -165,6 +166,27 @@ def test_an_old_pass_is_not_shown_as_the_present(visitor, take, cameras):
         "waiting": "Idle",
         "files": "Pass",
     }
+
+
+def test_every_page_says_when_a_triggered_frame_gets_no_verdict(
+    visitor, take, cameras, monkeypatch
+):
+    cameras.add("gate", "books", trigger="signal", frames=0)
+    visitor.get("/pulse")
+    cameras.add("gate", "books", trigger="signal", frames=1)
+    assert "No new incidents" in visitor.get("/trends").text
+    monkeypatch.setattr(tiles, "FRESH_MS", -1)
+    text = words(visitor.get("/trends"))
+    assert "No verdicts for gate." in text
+    assert "No new incidents" not in text
+    take([made.result(camera="gate")])
+    assert "No new incidents" in visitor.get("/trends").text
+
+
+def test_a_sender_that_names_every_frame_anew_cannot_swell_the_trends(visitor, take):
+    take(made.result(camera=str(number)) for number in range(MOST_TALLIED + 50))
+    assert f"Frames inspected {MOST_TALLIED + 50}" in words(visitor.get("/trends"))
+    assert "Frames inspected 50 " in words(visitor.get("/trends?camera=(others)"))
 
 
 def test_only_a_saved_station_can_be_switched_to(visitor, cameras):

@@ -91,8 +91,8 @@ def test_an_operator_sees_reviews_switches_and_teaches(empty, page):
 
 
 def test_a_killed_console_loses_no_incident_and_opens_none_twice(empty):
-    console = empty.service("console", captures="").start().wait()
-    until(lambda: "No new incidents" in http_get(pages(empty)), "the console to read")
+    console = empty.service("console").start().wait()
+    until(lambda: "Kafka" not in http_get(pages(empty)), "the console to read")
     results = made.view([(100,)] * 300 + [()] * 10)
     send(empty, [*results[:150], b"not a result"])
     until(lambda: events(empty), "the incident to open")
@@ -129,6 +129,6 @@ def missing(line):
 
 
 def test_without_kafka_the_pages_work_and_say_so(empty):
-    empty.service("console", captures="", kafka=empty.address("no-broker")).start().wait()
+    empty.service("console", kafka=empty.address("no-broker")).start().wait()
     page = until(lambda: re.search(".*No contact with Kafka.*", http_get(pages(empty)), re.S), "it")
     assert "No new incidents" not in page[0]

@@ -17,7 +17,6 @@ from linewatch.console.access import Access
 from linewatch.console.history.database import Database, now_ms
 from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
-from linewatch.console.lessons import Lessons
 from linewatch.console.line import ORIGINAL
 from linewatch.console.messages import MAX_TOLD_APART
 from linewatch.console.server import serving
@@ -94,7 +93,7 @@ class EmbeddedConsole:
             database = parts.enter_context(closing(Database(self._out / "console")))
             database.file.with_name(OUTPUT_MARK).touch()
             self._line = LocalLine(database, cameras, stations)
-            self.console = Console(History(database, limits), self._line, Lessons(self._line))
+            self.console = Console.of(History(database, limits), self._line)
             self.url = parts.enter_context(serving(self.console, access))
             self._parts = parts.pop_all()
         self._chores = threading.Thread(target=self._keep_house, daemon=True)

@@ -37,11 +37,11 @@ class RemoteLine:
             self.captures[settings.listen] = own
         self._states: dict[str, list[CameraState]] = {address: [] for address in self.captures}
         self._stations: list[str] = []
-        self._troubles: dict[str, str] = {}
+        self._troubles = {"kafka": "Connecting to Kafka."}
 
     def report(self, what: str, trouble: str = "") -> None:
         """No `trouble` means that all is well with it."""
-        if trouble and not self._troubles.get(what):
+        if trouble.partition(":")[0] not in {"", self._troubles.get(what, "").partition(":")[0]}:
             log.warning("%s", trouble)
         self._troubles[what] = trouble
 

@@ -10,7 +10,6 @@ from linewatch.console.history import search
 from linewatch.console.history.database import Database
 from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
-from linewatch.console.lessons import Lessons
 from linewatch.console.server import serving
 from linewatch.console.state import Console
 from linewatch.transport import metrics, topics
@@ -34,8 +33,7 @@ def console_jobs(
     limits = Retention(settings.result_days, settings.evidence_days, settings.console_max_mb)
     history = History(Database(settings.state_dir / "console"), limits)
     line, stopping = RemoteLine(settings, store, own), health.stopping
-    line.report("kafka", "Connecting to Kafka.")
-    console = Console(history, line, Lessons(line))
+    console = Console.of(history, line)
     server = ExitStack()
     server.enter_context(serving(console, access))
 

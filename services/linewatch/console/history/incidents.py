@@ -74,17 +74,20 @@ def open_incident(db: Connection, origin: Origin, alarms: Sequence[Finding]) -> 
         return int(known[0])
     kinds = list(dict.fromkeys(alarm.kind for alarm in alarms))
     frame = (origin.id, origin.opinion, 1) if isinstance(origin, Result) else (None, None, 0)
-    number: int = db.execute(
-        """INSERT INTO incidents (id, noted_ms, camera, source, station, station_version, tags,
+    number = (
+        db.execute(
+            """INSERT INTO incidents (id, noted_ms, camera, source, station, station_version, tags,
                kinds, message, gist, alarm_ids, frame_id, opinion, frames, opened_ms)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number""",
-        [
-            *(identity, now_ms(), origin.camera, origin.source, origin.station),
-            *(origin.station_version, json.dumps(origin.tags), json.dumps(kinds)),
-            *(alarms[0].message, alarms[0].gist, json.dumps([a.id for a in alarms])),
-            *(*frame, origin.captured_ms),
-        ],
-    ).fetchone()[0]
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            [
+                *(identity, now_ms(), origin.camera, origin.source, origin.station),
+                *(origin.station_version, json.dumps(origin.tags), json.dumps(kinds)),
+                *(alarms[0].message, alarms[0].gist, json.dumps([a.id for a in alarms])),
+                *(*frame, origin.captured_ms),
+            ],
+        ).lastrowid
+        or 0
+    )
     db.execute("UPDATE records SET spare = 0 WHERE opinion = ?", [frame[1]])
     labels = [f"kind:{kind}" for kind in kinds]
     for key, value in origin.tags.items():

@@ -43,9 +43,9 @@ class History:
 
         Returns the results that are new. `pictures` is called if one of them needs its evidence.
         """
-        fresh, tallies = [], Tallies()
+        fresh = []
         with self.database.writing() as db:
-            events = _events_so_far(db)
+            events, tallies = _events_so_far(db), Tallies(db)
             for text in results:
                 try:
                     result = Result.model_validate_json(text)
@@ -63,7 +63,7 @@ class History:
                     continue
                 if alarm.kind == "camera" or alarm.recovers:  # the others are in their results
                     incidents.note_camera_alarm(db, alarm)
-            tallies.write(db)
+            tallies.write()
             db.executemany("REPLACE INTO positions VALUES (?, ?, ?, ?)", positions)
             changed = _events_so_far(db) != events
         self.revision += changed
@@ -167,7 +167,7 @@ def _note_latest(db: Connection, result: Result) -> None:
     message = result.alarms[0].message if result.alarms else ""
     times = min(result.captured_ms, now_ms()), now_ms()
     db.execute(
-        """INSERT INTO cameras VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
+        """INSERT INTO cameras VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name) DO UPDATE
            SET (captured_ms, noted_ms, frame_id, station, verdict, message)
              = (?2, ?3, ?4, ?5, ?6, ?7) WHERE captured_ms <= ?2""",
         [result.camera, *times, result.id, result.station, result.verdict, message],

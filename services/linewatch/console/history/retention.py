@@ -9,9 +9,10 @@ from linewatch.console.history.tallies import PERIODS
 
 _DAY_MS = 86_400_000
 _SPARE_RECORD_MS = 600_000
-_RESULT_BYTES = 120  # measured, with the indexes
+_RESULT_BYTES = 120  # at most, with the indexes
 _EVENT_BYTES = 1000
 _SLICE = 200
+_MOST_CAMERAS = 2000
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +47,11 @@ def forget_some(db: Connection, limits: Retention) -> bool:
         [expired_ms, _SLICE],
     )
     db.execute("DELETE FROM records WHERE spare AND noted_ms < ?", [now - _SPARE_RECORD_MS])
-    db.execute("DELETE FROM cameras WHERE noted_ms < ?", [expired_ms])
+    db.execute(
+        """DELETE FROM cameras WHERE noted_ms < max(?, coalesce(
+           (SELECT noted_ms FROM cameras ORDER BY noted_ms DESC LIMIT 1 OFFSET ?), 0))""",
+        [expired_ms, _MOST_CAMERAS],
+    )
     for period in PERIODS.values():
         for table in ("tallies", "lengths", "book_faults"):
             query = f"DELETE FROM {table} WHERE span_s = ? AND start_s < ?"

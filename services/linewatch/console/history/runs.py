@@ -60,7 +60,8 @@ def end_all(db: Connection) -> None:
 
 
 def _whereabouts(result: Result, fault: str) -> tuple[float | None, float | None, int]:
-    return *result.centre(result.faults[fault]), now_ms()
+    x_px, y_px = result.centre(result.faults[fault])
+    return x_px, y_px, now_ms()
 
 
 def _extend(around: Around, fault: str) -> bool:

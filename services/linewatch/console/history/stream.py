@@ -42,7 +42,7 @@ def _is_quiet(sequences: Sequence[int]) -> bool:
 
 def _up_to(fault: str, frames: Sequence[Row]) -> tuple[list[int], Row | None]:
     """The numbers of the frames without the fault, and then the first frame with it."""
-    without = []
+    without: list[int] = []
     for frame in frames:
         if f" {fault} " in frame["faults"]:
             return without, frame

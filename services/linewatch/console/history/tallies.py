@@ -32,6 +32,7 @@ PERIODS = {
     "7d": Period("7 days", 3 * 3600, 56, 2 * 86_400),
     "30d": Period("30 days", 12 * 3600, 60, 7 * 86_400),
 }
+MOST_TALLIED = 200
 # Each bin is 1% wider than the one before, whatever the unit.
 EDGES = np.geomspace(0.05, 20_000, 1297)
 Bins = NDArray[np.int64]
@@ -44,20 +45,27 @@ def unpacked(blob: bytes) -> Bins:
 class Tallies:
     """Gathers a batch of results, and then writes each sum once."""
 
-    def __init__(self) -> None:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
         self._verdicts: dict[tuple[object, ...], Counter[str]] = {}
         self._lengths: dict[tuple[object, ...], Bins] = {}
         self._faults: Counter[tuple[object, ...]] = Counter()
         self._starts = [period.starts_s() for period in PERIODS.values()]
+        longest = self._starts[-1]
+        query = "SELECT camera, station FROM tallies WHERE span_s = ? AND start_s = ?"
+        self._names = {tuple(row) for row in db.execute(query, [longest.step, longest[-1]])}
 
     def add(self, result: Result) -> None:
-        lengths = _lengths(result)
+        lengths, names = _lengths(result), (result.camera, result.station)
+        if names not in self._names and len(self._names) >= MOST_TALLIED:
+            names = "(others)", result.station
+        self._names.add(names)
         for starts in self._starts:
             start_s = result.captured_ms // 1000 // starts.step * starts.step
             if start_s < starts.start:
                 continue
             # A camera whose clock is ahead counts as now.
-            key = starts.step, min(start_s, starts[-1]), result.camera, result.station
+            key = starts.step, min(start_s, starts[-1]), *names
             sums = self._verdicts.setdefault(key, Counter())
             sums.update({"frames": 1, result.verdict: 1, "objects": len(result.objects)})
             if lengths:
@@ -67,9 +75,11 @@ class Tallies:
             blamed = (a for a in result.alarms if a.signature and not a.cause)
             self._faults.update((*key, alarm.signature, alarm.kind) for alarm in blamed)
 
-    def write(self, db: Connection) -> None:
+    def write(self) -> None:
+        db = self._db
         db.executemany(
-            """INSERT INTO tallies VALUES (?, ?, ?, ?, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET
+            """INSERT INTO tallies VALUES (?, ?, ?, ?, ?5, ?6, ?7, ?8)
+               ON CONFLICT (span_s, start_s, camera, station) DO UPDATE SET
                    frames = frames + ?5, failed = failed + ?6,
                    unreadable = unreadable + ?7, objects = objects + ?8""",
             (
@@ -79,7 +89,8 @@ class Tallies:
         )
         db.executemany(
             """INSERT INTO book_faults VALUES (?, ?, ?, ?, ?, ?, ?7)
-               ON CONFLICT DO UPDATE SET count = count + ?7""",
+               ON CONFLICT (span_s, start_s, camera, station, signature, kind)
+               DO UPDATE SET count = count + ?7""",
             ((*key, count) for key, count in self._faults.items()),
         )
         for key, added in self._lengths.items():

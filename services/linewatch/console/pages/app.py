@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from linewatch.console.pages import downloads, incidents, live, login, pictures, stations, trends
 from linewatch.console.pages.guard import Guard
-from linewatch.console.pages.rendering import templates
+from linewatch.console.pages.rendering import templates, warm_up
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
 
@@ -49,6 +49,7 @@ def make_app(console: Console, password: str) -> FastAPI:
     )
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_FORM_BYTES)
     app.add_middleware(Guard, has_login=bool(password))
+    warm_up()
     return app
 
 

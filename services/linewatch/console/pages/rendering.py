@@ -22,6 +22,13 @@ templates = report_templates.overlay(loader=PackageLoader("linewatch.console"), 
 _zones = cache(available_timezones)
 
 
+def warm_up() -> None:
+    """So that the first page is as quick as the rest."""
+    _zones()
+    for name in templates.list_templates():
+        templates.get_template(name)
+
+
 async def _console(request: Request) -> Console:
     console: Console = request.app.state.console
     return console
@@ -36,7 +43,7 @@ def zone_of(request: Request) -> tzinfo:
     return ZoneInfo(name) if name in _zones() else UTC
 
 
-def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     if "token" not in request.session:
         request.session["token"] = secrets.token_urlsafe(24)
     console: Console = request.app.state.console
@@ -55,7 +62,12 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> R
         with console.history.database.reading() as db:
             shared["waiting"], shared["alarm"] = search.waiting(db)
             shared["ongoing"] = search.ongoing(db)
-        shared |= {"troubles": console.line.troubles(), "most_counted": search.MOST_COUNTED}
+            overdue = [tile.name for tile in console.tiles.of_cameras(db) if tile.overdue]
+        troubles = list(console.line.troubles())
+        if overdue and not troubles:
+            names = ", ".join(overdue[:3]) + f" and {len(overdue) - 3} more" * (len(overdue) > 3)
+            troubles = [f"No verdicts for {names}. Inspection has stopped, or is far behind."]
+        shared |= {"troubles": troubles, "most_counted": search.MOST_COUNTED}
     return HTMLResponse(templates.get_template(template).render(shared | values), status)
 
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 
-from linewatch.console.pages.live import tiles
 from linewatch.console.pages.rendering import Running, page, redirect
+from linewatch.console.state import Console
+from linewatch.console.tiles import Tile
 from linewatch.errors import LinewatchError
 from linewatch.quality.blind_spots import blind_spots
 from linewatch.quality.learning import MIN_PHOTOS
@@ -16,12 +17,17 @@ Name = Annotated[str, Form(max_length=1000)]
 router = APIRouter()
 
 
+def _tiles(console: Console) -> list[Tile]:
+    with console.history.database.reading() as db:
+        return console.tiles.of_all(db)
+
+
 @router.get("/stations")
 def stations(request: Request, console: Running) -> Response:
     return page(
         request,
         "stations.html",
-        tiles=tiles(console),
+        tiles=_tiles(console),
         stations=console.line.stations(),
         lessons=list(console.lessons.by_camera.values()),
         signatures=(MIN_SIGNATURES, MAX_SIGNATURES),
@@ -43,7 +49,7 @@ def begin(
     name: Annotated[str, Form(max_length=100)],
     signatures: Annotated[int, Form(ge=MIN_SIGNATURES, le=MAX_SIGNATURES)],
 ) -> Response:
-    if not (tile := next((tile for tile in tiles(console) if tile.name == camera), None)):
+    if not (tile := next((tile for tile in _tiles(console) if tile.name == camera), None)):
         raise LinewatchError(f"There is no camera named {camera}.")
     lesson = console.lessons.begin(camera, tile.station, name.strip(), signatures)
     return redirect(f"/teaching/{lesson.id}")
