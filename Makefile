@@ -50,6 +50,9 @@ accuracy: .venv/.development
 model-books-%: .venv/.development
 	$(BIN)/python -m linewatch_lab.books.training models/recipes/books-$*.yaml
 
+model-workpieces: .venv/.development
+	$(BIN)/python -m linewatch_lab.sorting_line models/recipes/workpieces.yaml
+
 model-%: .venv/.development
 	$(BIN)/python -m linewatch_lab.training.recipe models/recipes/$*.yaml
 

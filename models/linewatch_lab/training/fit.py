@@ -61,7 +61,7 @@ def fit(  # noqa: PLR0913
     while (done := max(step / budget.steps, (time.monotonic() - started) / budget.seconds)) < 1:
         step += 1
         for norm in norms:
-            norm.train(done < _SETTLED_FROM or step < 100)
+            norm.train(norm.weight.requires_grad and (done < _SETTLED_FROM or step < 100))
         losses = next_losses()
         torch.autograd.backward(list(losses.values()))
         nn.utils.clip_grad_norm_(weights, 5, error_if_nonfinite=True)

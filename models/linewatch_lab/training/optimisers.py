@@ -38,6 +38,8 @@ def optimisers_for(network: nn.Module) -> list[tuple[torch.optim.Optimizer, floa
     """Each optimiser, with its share of the rate."""
     groups: dict[tuple[bool, float], list[nn.Parameter]] = {}
     for name, weight in network.named_parameters():
+        if not weight.requires_grad:
+            continue
         is_output = any(part in name for part in ("propose", "geometry", "naming", "answer"))
         is_depthwise = weight.shape[1:2] == (1,) and name.startswith("backbone")
         share = _BACKBONE_SHARE if name.startswith("backbone") else 1

@@ -22,6 +22,7 @@ from linewatch_lab.training.detector import Detector
 from linewatch_lab.training.fit import Budget, best_device, fit
 from linewatch_lab.training.loss import detection_loss
 from linewatch_lab.training.plan import Choices, Plan, plan_for
+from linewatch_lab.training.pyramid import Pyramid
 
 Say = Callable[[str], None]
 
@@ -51,6 +52,9 @@ def train_station(  # noqa: PLR0913
     settings = station_file.settings_for(dataset, plan, choices)
     torch.manual_seed(choices.seed)
     network = _network(plan, choices, len(dataset.classes), say)
+    if isinstance(network, Pyramid) and choices.pretrained:
+        # Edges and colours are the same everywhere, and relearning them costs a quarter of a step.
+        network.backbone.stages[0].requires_grad_(False)
     # An earlier station stays in place until its successor is whole.
     claim(out, () if overwrite else _FILES, overwrite=False)
     say(f"Training on {best_device().type}: {card.summary(dataset, plan, choices, network)}")

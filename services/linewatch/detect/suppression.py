@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from linewatch.boxes import Floats, Indices, canonical, turn
+from linewatch.boxes import Floats, Indices, Mask, canonical, local, turn
 from linewatch.detect.candidates import Candidates
 
 _FINE_NEIGHBOURS_PX = 14
@@ -26,6 +26,8 @@ def suppress(found: Candidates, *, pieces: bool = True) -> Candidates:
     better, worse = _neighbours(found, pieces).T
     apart = distance(found.boxes, better, worse)
     same = apart < _SAME_OBJECT
+    if not pieces:
+        same |= _stretch_of(found.boxes[better], found.boxes[worse])
     better, worse, apart = better[same], worse[same], apart[same]
     kept = np.ones(len(found), bool)
     while True:  # settles on what a greedy pass in order of confidence would keep
@@ -54,6 +56,18 @@ def _neighbours(found: Candidates, pieces: bool) -> Indices:
     pairs.append(np.sort([own, np.fromiter(chain.from_iterable(near), np.intp)], axis=0).T)
     every = np.concatenate(pairs)
     return np.asarray(every[every[:, 0] != every[:, 1]])
+
+
+def _stretch_of(first: Floats, second: Floats) -> Mask:
+    """Whether two long boxes lie on one rod: in line, equally wide, and overlapping well."""
+    along, across = np.abs(local(first, second))
+    return np.asarray(
+        (first[:, 2] > 2 * first[:, 3])
+        & (along < np.maximum(first[:, 2], second[:, 2]) / 2)
+        & (across < first[:, 3] / 3)
+        & (np.abs(np.log(first[:, 3] / second[:, 3])) < 0.4)
+        & (np.abs(turn(first[:, 4] - second[:, 4])) < 0.15)
+    )
 
 
 def distance(boxes: Floats, first: Indices, second: Indices) -> Floats:
