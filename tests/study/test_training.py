@@ -96,7 +96,10 @@ def test_each_family_trains_offline(model, resolution, connections, tmp_path, mo
 def test_a_yolos_boxes_are_read_as_it_means_them(blocks, tmp_path, monkeypatch):
     dataset, yolo = read_dataset(blocks), Yolo(size_px=64, epochs=1, batch=2)
     dataset = replace(dataset, splits={split: items[:2] for split, items in dataset.splits.items()})
-    find = yolo_finder(train_yolo(dataset, tmp_path / "yolo", yolo), yolo)
+    checkpoint = train_yolo(dataset, tmp_path / "yolo", yolo)
+    find = yolo_finder(checkpoint, yolo)
+    with pytest.raises(LinewatchError, match="weights of a yolov8n"):
+        train_yolo(dataset, tmp_path / "other", replace(yolo, model="yolov8n", weights=checkpoint))
     shrunk = np.loadtxt(tmp_path / "yolo/labels/train/000000.txt")
     assert shrunk[1:3] == pytest.approx(
         dataset.splits["train"][0].labels[0].outline.mean(0), abs=0.01
@@ -142,6 +145,7 @@ def test_what_is_scored_neither_trains_nor_sets_the_confidence(blocks, tmp_path)
         ({"only": "rods"}, "Did you mean 'rod'"),
         ({"model": "ssd-vgg16"}, "upright: true"),
         ({"model": "dynet"}, "mark, spine"),
+        ({"model": "yolov8n", "start": "."}, "no .pt checkpoint at .*yolov8n.pt"),
     ],
 )
 def test_a_cell_that_cannot_run_is_refused_before_training(keys, message, tmp_path):

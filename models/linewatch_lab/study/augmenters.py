@@ -78,10 +78,8 @@ def _elastic(chance: Chance, image: Pixels) -> tuple[Pixels, Move]:
     grain_px = max(image.shape) / 8
     fields = [chance.field(image.shape, grain_px) for _ in "xy"]
     shift = np.dstack(fields) * np.float32(grain_px * chance.between(0.04, 0.1))
-    grid = np.dstack(np.indices(image.shape[:2], np.float32)[::-1])
-    warped = cv2.remap(
-        image, *cv2.split(grid + shift), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
+    source = np.stack([*np.indices(image.shape[:2], np.float32)[::-1]], axis=2) + shift
+    warped = cv2.remap(image, source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def move(points: Floats) -> Floats:
         # The field says where each new pixel comes from, so it is inverted, by iteration.
@@ -106,7 +104,7 @@ def _about_centre(draw: Callable[[Chance], Floats]) -> Augmenter:
         linear, centre = draw(chance), np.array(image.shape[1::-1]) / 2
         # OpenCV counts from the middle of the first pixel, and we from its corner.
         matrix = np.column_stack([linear, (np.eye(2) - linear) @ (centre - 0.5)])
-        warped = np.asarray(cv2.warpAffine(image, matrix, image.shape[1::-1]))
+        warped = np.asarray(cv2.warpAffine(image, matrix, image.shape[1::-1]), np.uint8)
         return warped, lambda points: (points - centre) @ linear.T + centre
 
     return augment

@@ -14,8 +14,9 @@ Held = TypeVar("Held")
 
 
 class Bench:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, say: Callable[[str], None] = print) -> None:
         self.folder = folder
+        self.say = say
         self._held: dict[object, Any] = {}
 
     def place(self, kind: str, identity: object) -> Path:

@@ -32,14 +32,14 @@ def run_study(study: Study, out: Path, say: Callable[[str], None], *, overwrite:
             if overwrite:
                 finished = tuple(path.name for path in (out / RUNS).iterdir() if path.is_dir())
                 claim(out / RUNS, finished, overwrite=True)
-            results = _run(study, Bench(out), say)
+            results = _run(study, Bench(out, say))
             write_report(results, out)
     except Timeout as error:
         raise LinewatchError(f"Another study is running in {out}.") from error
     return results
 
 
-def _run(study: Study, bench: Bench, say: Callable[[str], None]) -> Results:
+def _run(study: Study, bench: Bench) -> Results:
     """A whole repeat at a time. A run that fails, as for want of memory, does not stop the rest."""
     for cell in study.cells:
         cell.trial.check(bench)
@@ -52,10 +52,11 @@ def _run(study: Study, bench: Bench, say: Callable[[str], None]) -> Results:
         except Exception as error:  # noqa: BLE001
             (place / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
             failures.append(f"{name}: {type(error).__name__}: {error} ({place / 'error.txt'})")
-            say(f"{count}/{len(planned)}  FAILED  {failures[-1]}")
+            bench.say(f"{count}/{len(planned)}  FAILED  {failures[-1]}")
             continue
+        (place / "error.txt").unlink(missing_ok=True)
         runs.append(Run(cell.levels, repeat, outcome, place.relative_to(bench.folder)))
         score = outcome[OVERALL].get(study.score)
         shown = "none" if score is None else number(score)
-        say(f"{count}/{len(planned)}  {name}: {study.figures[study.score].title} {shown}")
+        bench.say(f"{count}/{len(planned)}  {name}: {study.figures[study.score].title} {shown}")
     return Results(study, runs, failures)

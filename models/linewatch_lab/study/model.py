@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from torch import Tensor
+
 from linewatch.boxes import Pixels
+from linewatch.errors import LinewatchError
 from linewatch.preprocess.filters import apply_steps
 from linewatch.records import Objects
 from linewatch.station.settings import Capture, Step
@@ -13,6 +16,7 @@ from linewatch_lab.evaluation.scoring import Scored
 from linewatch_lab.training.fit import Budget
 
 Find = Callable[[Pixels], Objects]
+Weights = dict[str, Tensor]
 # A briefly trained model is right long before it is sure.
 RIVALS_LOWEST_CONFIDENCE = 0.01
 MAX_OBJECTS = 5000  # the libraries' defaults, of 100 to 300, would cut a crowd short
@@ -51,6 +55,14 @@ class Model:
             return find(apply_steps(image, steps))
 
         return cls(lambda *at: score_with(look, *at), look, RIVALS_LOWEST_CONFIDENCE, weights)
+
+
+def fitting_weights(own: Weights, given: Weights, model: str) -> Weights:
+    """Those of a checkpoint that a network can take. Its last layers may be for other classes."""
+    fitting = {k: v for k, v in given.items() if k in own and v.shape == own[k].shape}
+    if len(fitting) < 0.8 * len(own):
+        raise LinewatchError(f"start: the checkpoint does not hold the weights of a {model}.")
+    return fitting
 
 
 def score_with(find: Find, dataset: Dataset, item: Item) -> Scored:

@@ -44,8 +44,8 @@ def source(bench: Bench, data: str, render: Render) -> Dataset:
     def make() -> Dataset:
         if data in SCENES:
             place = bench.place(data, render.model_dump())
-            splits = ["test"] * render.test + ["val"] * render.val + ["train"] * render.train
-            bench.once(place, lambda p: write_scenes(data, splits, _SEED, p, render.side_px).name)
+            homes = ["test"] * render.test + ["val"] * render.val + ["train"] * render.train
+            bench.once(place, lambda p: write_scenes(data, homes, _SEED, p, render.side_px).name)
             return replace(read_dataset(place), name=data)
         dataset = with_validation(read_dataset(Path(data)))
         if "test" not in (splits := dataset.splits):

@@ -10,12 +10,17 @@ from torchvision.models import detection
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 
 from linewatch.boxes import Pixels, canonical, corners
-from linewatch.errors import LinewatchError
 from linewatch.preprocess.filters import apply_steps
 from linewatch.records import Objects
 from linewatch.station.settings import Capture
 from linewatch_lab.render.chance import Chance
-from linewatch_lab.study.model import MAX_OBJECTS, RIVALS_LOWEST_CONFIDENCE, Model, Order
+from linewatch_lab.study.model import (
+    MAX_OBJECTS,
+    RIVALS_LOWEST_CONFIDENCE,
+    Model,
+    Order,
+    fitting_weights,
+)
 from linewatch_lab.training.fit import best_device
 
 NAMES = (*(f"fasterrcnn-resnet{n}" for n in (18, 50, 101)), "ssd-vgg16", "ssdlite-mobilenet")
@@ -59,10 +64,7 @@ def train(order: Order) -> Model:
     network = _network(order.model, len(dataset.classes), order.resolution_px).to(device).train()
     if order.weights:
         own, given = network.state_dict(), torch.load(order.weights, map_location=device)
-        fitting = {k: v for k, v in given.items() if k in own and v.shape == own[k].shape}
-        if len(fitting) < 0.8 * len(own):
-            raise LinewatchError(f"{order.weights} does not hold the weights of a {order.model}.")
-        network.load_state_dict(own | fitting)
+        network.load_state_dict(own | fitting_weights(own, given, order.model))
 
     def tensor(image: Pixels) -> Tensor:
         return torch.tensor(image.copy(), device=device).permute(2, 0, 1) / 255

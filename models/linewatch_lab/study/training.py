@@ -25,8 +25,8 @@ class Training(TrainingKeys):
     FIGURES = figures.FIGURES
 
     def check(self, bench: Bench) -> None:
-        if self.start not in STARTS and not self.start.endswith(".pt"):
-            raise LinewatchError(f"start: {self.start} is not a checkpoint, whose name ends in .pt")
+        if (path := self._checkpoint) and not (path.suffix == ".pt" and path.is_file()):
+            raise LinewatchError(f"start: found no .pt checkpoint at {path}.")
         for part in self._parts(bench):
             dataset = part._dataset(bench, 0)
             if self.model in DYNETS and dataset.classes != BOOK_CLASSES:
@@ -43,8 +43,8 @@ class Training(TrainingKeys):
             if (data := keys[key]) != "data":
                 source = pictures.source(bench, data, self.render)
                 keys[key] = bench.held((key, data, self.render), partial(pictures.digest, source))
-        if self.start not in STARTS:
-            keys["start"] = bench.held(self.start, partial(file_digest, Path(self.start)))
+        if path := self._checkpoint:
+            keys["start"] = bench.held(path, partial(file_digest, path))
         return keys
 
     def run(self, bench: Bench, repeat: int, folder: Path) -> Outcome:
@@ -52,6 +52,14 @@ class Training(TrainingKeys):
             return figures.pooled([part.outcome(bench, repeat) for part in self._parts(bench)])
         model, train_s = self._trained(bench, repeat, folder)
         return figures.measured(model, self._dataset(bench, repeat), train_s)
+
+    @property
+    def _checkpoint(self) -> Path | None:
+        """A folder holds one for each model."""
+        if self.start in STARTS:
+            return None
+        path = Path(self.start)
+        return path / f"{self.model}.pt" if path.is_dir() else path
 
     def _parts(self, bench: Bench) -> list["Training"]:
         """One training, or one for each class that has labels."""
@@ -102,6 +110,8 @@ class Training(TrainingKeys):
             folder,
             scratch,
         )
+        count, what = len(dataset.splits["train"]), ", ".join(self.only) or dataset.name
+        bench.say(f"     training {self.model} on {count} pictures of {what}")
         started = time.monotonic()
         model = TRAINERS[self.model](order)
         train_s = time.monotonic() - started
@@ -111,7 +121,7 @@ class Training(TrainingKeys):
     def _start(self, bench: Bench, repeat: int) -> Path | None:
         """The weights to start from. A scene's are trained first, with the same budget."""
         if self.start not in SCENES:
-            return None if self.start in STARTS else Path(self.start)
+            return self._checkpoint
         shared = {"render", "upright", "preprocess", "model", "resolution", "budget", "batch"}
         keys = self.model_dump(include=shared)
         first = Training.model_validate(keys | {"data": self.start, "start": "scratch"})

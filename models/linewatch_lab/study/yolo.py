@@ -25,6 +25,7 @@ from linewatch_lab.study.model import (
     Find,
     Model,
     Order,
+    fitting_weights,
     score_with,
 )
 from linewatch_lab.synthesis import write_sample
@@ -74,6 +75,13 @@ class _Offline:
 
     def final_eval(self) -> None:
         pass
+
+    def get_model(self, cfg: str, weights: Any = None, verbose: bool = True) -> Any:
+        """ultralytics would take the few weights that fit from another model, and say nothing."""
+        model = super().get_model(cfg=cfg, weights=weights, verbose=verbose)  # type: ignore[misc]
+        if weights:
+            fitting_weights(model.state_dict(), weights.state_dict(), Path(cfg).stem)
+        return model
 
 
 def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> Path:

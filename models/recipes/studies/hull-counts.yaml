@@ -8,6 +8,6 @@ grid:
   count: [1, 10, 25, 50, 75, 100, 150, 200, 500, 1000, 2000]
 quick:
   fixed:
-    frames: 3
+    frames: 2
   grid:
     count: [1, 10, 50, 100, 200, 2000]

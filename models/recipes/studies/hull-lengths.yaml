@@ -12,6 +12,6 @@ grid:
 quick:
   fixed:
     long: 4
-    frames: 2
+    frames: 1
   grid:
     length_mm: [65, 75, 100, 200, 400, 600]
