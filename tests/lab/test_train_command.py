@@ -129,6 +129,26 @@ def test_from_keeps_checks_limits_and_calibration(tmp_path, hulls_with):
         trained(data_set(tmp_path / "b", rods), tmp_path / "other", base=base)
 
 
+def test_classes_that_are_mirror_images_are_learned(tmp_path):
+    for seed in range(24):
+        x, y, side = 28 + seed % 7, 28 + seed % 5, seed % 2
+        image = np.full((64, 64), 60, np.uint8)
+        image[y - 12 : y + 12, x - 12 : x + 12] = 200
+        image[y - 5 : y + 5, x - 12 + 16 * side : x - 4 + 16 * side] = 20
+        sample = Sample(image, np.array([[x, y, 24, 24, 0.0]]), np.array([side]), np.ones(1))
+        write_sample(
+            sample, tmp_path, f"{'train' if seed < 16 else 'val'}/{seed}.png", oriented=False
+        )
+    (tmp_path / "data.yaml").write_text(
+        "train: images/train\nval: images/val\nnames: [left, right]"
+    )
+    lines, choices = [], Choices("slim", batch=8)
+    train_station(
+        read_dataset(tmp_path), tmp_path / "s", Budget(120), lines.append, choices, overwrite=False
+    )
+    assert any("F1 1.000" in line for line in lines), lines
+
+
 def test_a_killed_run_resumes_and_learns_what_grey_cannot_show(cli, tmp_path):
     for seed, split in enumerate(["train", "train", "train", "val"]):
         boxes = hulls(seed=seed)

@@ -1,9 +1,11 @@
 """The stream of crops that a detector learns a data set from."""
 
+from collections import deque
 from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
+from torch import Tensor
 
 from linewatch.boxes import scaled
 from linewatch.pixels import resized
@@ -19,6 +21,8 @@ from linewatch_lab.training.plan import Plan
 _HELD_BYTES = 2e9
 # Once that much is held, one crop in so many comes from a newly decoded picture.
 _USES = 8
+# Of the loss on classes. Guessing between two of eight costs about 0.4.
+_CONFUSED_FROM = 0.3
 
 
 class Crops:
@@ -29,6 +33,15 @@ class Crops:
         self._settings, self._augment = settings, augment
         self._held: dict[int, Sample] = {}
         self._held_bytes = 0
+        self._confusion: deque[float] = deque(maxlen=50)
+        self._turning = augment
+
+    def review(self, done: float, losses: dict[str, Tensor]) -> None:
+        """Classes that are still confused halfway may differ only by which way a part lies, or by
+        being each other's mirror image. From then on crops are neither turned nor mirrored."""
+        self._confusion.append(losses["class"].item())
+        if done > 0.5 and len(self._confusion) > 20 and np.mean(self._confusion) > _CONFUSED_FROM:
+            self._turning = False
 
     def batch(self, count: int) -> list[Sample]:
         """About `count` crops. From large frames they are tiled into one picture.
@@ -49,10 +62,11 @@ class Crops:
         if not self._augment:
             return cut_to_frame(cropped(chance, sample, plan.crop_px))
         zoom = chance.log_between(1 / plan.zoom, plan.zoom)
-        angle = chance.sometimes(0.7 * plan.any_angle, 0, 2 * np.pi)
+        angle = chance.sometimes(0.7 * (plan.any_angle and self._turning), 0, 2 * np.pi)
         crop = cropped(chance, sample, plan.crop_px, zoom, angle)
         crop.boxes[~plan.turned[crop.classes], 4] -= angle  # a round part's box stays upright
-        return mirrored(chance, replace(cut_to_frame(crop), image=exposed(chance, crop.image)))
+        crop = replace(cut_to_frame(crop), image=exposed(chance, crop.image))
+        return mirrored(chance, crop) if self._turning else crop
 
     def _picture(self) -> Sample:
         index = int(self._chance.integers(len(self._dataset.splits["train"])))

@@ -37,10 +37,12 @@ def fit(  # noqa: PLR0913
     rate: float,
     say: Callable[[str], None],
     checkpoint: Path | None = None,
+    review: Callable[[float, dict[str, Tensor]], None] | None = None,
 ) -> int:
     """Train in place, resuming from `checkpoint` if it exists, and return the number of steps.
 
     The rate falls to zero as the budget runs out, so the last weights are the ones to keep.
+    `review` hears of each step: the share of the budget that is spent, and the losses.
     """
     network.to(best_device()).to(memory_format=torch.channels_last).train()
     optimisers = optimisers_for(network)
@@ -69,6 +71,8 @@ def fit(  # noqa: PLR0913
             optimiser.param_groups[0]["lr"] = rate * share * min(step / 40, 1, (1 - done) / 0.7)
             optimiser.step()
             optimiser.zero_grad()
+        if review:
+            review(done, losses)
         for name, loss in losses.items():
             recent[name].append(loss.item())
         if time.monotonic() - reported > _REPORT_EVERY_S:

@@ -76,6 +76,7 @@ def train_station(  # noqa: PLR0913
         rate=_RATE,
         say=say,
         checkpoint=checkpoint,
+        review=crops.review,
     )
 
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
