@@ -99,6 +99,16 @@ def test_acknowledging_all_leaves_what_came_after_the_page_was_drawn(visitor, ta
     assert [row["review"] for row in table(visitor)] == ["new", *["acknowledged"] * 2, "false"]
 
 
+def test_a_fault_that_is_acknowledged_but_not_over_stays_in_sight(visitor, take):
+    take([made.result((1,))], [made.camera_event(made.NOW)])
+    visitor.submit("/incidents/acknowledge", through=2)
+    assert "No new incidents 1 still ongoing" in words(visitor.get("/trends"))
+    assert [row["kinds"] for row in table(visitor, review="ongoing", camera="table")] == ["camera"]
+    take(alarms=[made.camera_event(made.NOW, made.NOW)])
+    assert "ongoing" not in words(visitor.get("/trends"))
+    assert not table(visitor, review="ongoing")
+
+
 @pytest.mark.parametrize("password", ["", "pässwörter"])
 def test_frames_marked_false_come_back_whole(running, take, password, monkeypatch, tmp_path):
     picture = cv2.imencode(".tiff", np.full((20, 20), 4000, np.uint16))[1].tobytes()

@@ -43,6 +43,7 @@ class LocalLine:
             load_station(file).settings.name: file for file in self._folder.glob("*/station.yaml")
         }
         self.trouble = ""
+        self.latest: tuple[str, Pixels | None] = "", None
 
     def troubles(self) -> Sequence[str]:
         return [self.trouble] * bool(self.trouble)
@@ -74,7 +75,12 @@ class LocalLine:
         with self._database.reading() as db:
             query = "SELECT data FROM pictures WHERE frame_id = ? AND name = ?"
             row = db.execute(query, [frame_id, name]).fetchone()
-        return row[0] if row else None
+        if row:
+            return bytes(row[0])
+        latest_id, image = self.latest  # for the live page, when frames come from files
+        return (
+            png(image) if (frame_id, name) == (latest_id, ORIGINAL) and image is not None else None
+        )
 
 
 class EmbeddedConsole:
@@ -121,6 +127,7 @@ class EmbeddedConsole:
                     drawn[f"{alarm.id}.jpg"] = close_up
             return {ORIGINAL: png(image), **drawn}
 
+        self._line.latest = inspection.frame.id, image
         try:
             for fresh in self.console.history.take([result], pictures=files):
                 self.console.lessons.observe(fresh, lambda: image)

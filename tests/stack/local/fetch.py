@@ -58,9 +58,6 @@ def conda(name: str, *specs: str) -> Path:
     return _once(name, specs, partial(_install_conda, specs))
 
 
-_conda = conda
-
-
 def debian(*packages: str) -> None:
     """Install those of Debian's packages that are missing. That needs root."""
 

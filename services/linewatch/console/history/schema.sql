@@ -44,7 +44,7 @@ CREATE INDEX incidents_by_time ON incidents (opened_ms);
 CREATE INDEX incidents_by_camera ON incidents (camera, opened_ms);
 CREATE INDEX incidents_by_review ON incidents (review, opened_ms);
 CREATE INDEX incidents_by_arrival ON incidents (review, number);
-CREATE INDEX open_incidents ON incidents (review) WHERE closed_ms IS NULL;
+CREATE INDEX open_incidents ON incidents (closed_ms IS NULL, opened_ms);
 CREATE INDEX incidents_by_record ON incidents (opinion);
 CREATE TRIGGER drop_record AFTER DELETE ON incidents BEGIN
     DELETE FROM records WHERE opinion = old.opinion

@@ -13,7 +13,7 @@ MOST_COUNTED = 1000
 
 @dataclass(frozen=True)
 class Search:
-    """`before` is the time and number of the last incident on the previous page."""
+    """`review` may also be "ongoing". `before` is the last shown incident's time and number."""
 
     camera: str = ""
     kind: str = ""
@@ -37,7 +37,8 @@ def newest(db: Connection, search: Search, count: int) -> list[Incident]:
     labels = [tag_label(search.tag)] * bool(search.tag.strip())
     labels += [f"kind:{search.kind}"] * bool(search.kind)
     conditions = [_Condition("labels", "label", label, "incident") for label in labels]
-    columns = {"camera": search.camera, "review": search.review}
+    status = {"(closed_ms IS NULL)": 1} if search.review == "ongoing" else {"review": search.review}
+    columns = {"camera": search.camera, **status}
     conditions += [_Condition("incidents", *pair) for pair in columns.items() if pair[1]]
     span = [search.since_ms, min(search.until_ms, search.before[0])]
 
@@ -91,7 +92,7 @@ def waiting_by_camera(db: Connection) -> dict[str, int]:
 def ongoing(db: Connection) -> int:
     """How many are acknowledged, but not over."""
     query = """SELECT count(*) FROM incidents INDEXED BY open_incidents
-               WHERE closed_ms IS NULL AND review = 'acknowledged'"""
+               WHERE (closed_ms IS NULL) = 1 AND review = 'acknowledged'"""
     return int(db.execute(query).fetchone()[0])
 
 

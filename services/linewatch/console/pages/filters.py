@@ -18,7 +18,7 @@ class Filters(BaseModel):
     camera: Text = ""
     kind: Text = ""
     tag: Text = ""
-    review: Literal["", "new", "acknowledged", "false"] = ""
+    review: Literal["", "new", "acknowledged", "false", "ongoing"] = ""
     since: Text = ""
     until: Text = ""
     before: Annotated[str, Field(pattern=r"^(-?[0-9]{1,17}_[0-9]{1,17})?$")] = ""

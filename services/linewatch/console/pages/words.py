@@ -5,8 +5,9 @@ from datetime import tzinfo
 
 from linewatch.console.history.incidents import Incident, moment
 
-_KINDS = {"count": "Wrong count", "class": "Not allowed", "camera": "Camera fault"}
+_KINDS = {"count": "Wrong count", "camera": "Camera fault"}
 REVIEWS = {"new": "New", "acknowledged": "Acknowledged", "false": "False alarm"}
+STATUSES = REVIEWS | {"ongoing": "Ongoing"}
 
 
 def kind(name: str) -> str:
@@ -15,6 +16,8 @@ def kind(name: str) -> str:
 
 def headline(incident: Incident) -> str:
     """Such as "Oversize: 598 mm", or "Swapped, upside down"."""
+    if incident.kinds == ["class"]:
+        return incident.message
     kinds = ", ".join(map(kind, incident.kinds)).capitalize()
     return f"{kinds}: {incident.gist}" if incident.gist and not incident.kinds[1:] else kinds
 
