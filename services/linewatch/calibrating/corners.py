@@ -42,7 +42,7 @@ def find_board(source: str, image: Pixels) -> View:
 
 def _saddles(image: Pixels, corners: Floats) -> Floats:
     """Each corner moved to where the smoothed picture is level, which halves OpenCV's error."""
-    square_px = KDTree(corners).query(corners, k=2)[0][:, 1]
+    square_px = np.asarray(KDTree(corners).query(corners, k=2)[0])[:, 1]
     room_px = np.minimum(corners, np.array(image.shape[::-1]) - 1 - corners).min(axis=1)
     sigmas_px = np.maximum(np.minimum(_SMOOTHING_SQUARES * square_px, room_px / 4), 1)
     return np.array([_saddle(image, *pair) for pair in zip(corners, sigmas_px, strict=True)])
@@ -71,9 +71,8 @@ def _ours(image: Pixels) -> tuple[Floats, Floats]:
     for size in (size for size in _SIZES if size <= 1 or image.size * size**2 < _MAX_PIXELS):
         corners, ids, *_ = detector.detectBoard(resized(image, size))
         if ids is not None and len(ids) >= _MIN_CORNERS:
-            return (np.asarray(corners, float).reshape(-1, 2) + 0.5) / size - 0.5, places[
-                ids.ravel()
-            ]
+            points = (np.asarray(corners, float).reshape(-1, 2) + 0.5) / size - 0.5
+            return points, places[ids.ravel().astype(np.intp)]
     return np.empty((0, 2)), np.empty((0, 2))
 
 

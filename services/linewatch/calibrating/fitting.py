@@ -100,7 +100,8 @@ def fit(flat: list[View], held: list[View], frame_px: tuple[int, int], square_mm
             to_mm=[[float(f"{value:.9g}") for value in row] for row in to_mm / to_mm[2, 2]],  # type: ignore[arg-type]
         )
 
-    covariance = np.linalg.inv(solution.jac.T @ solution.jac)
+    slopes = np.asarray(solution.jac)
+    covariance = np.linalg.inv(slopes.T @ slopes)
     # k3 swings the frame's corners most, so it stays 0 unless the board plainly shows it.
     if values[_K3] ** 2 < 9 * covariance[_K3, _K3]:
         values = values - covariance[_K3] * values[_K3] / covariance[_K3, _K3]

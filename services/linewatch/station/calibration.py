@@ -22,11 +22,11 @@ def camera_matrix(frame_px: tuple[int, int], centre_px: Floats) -> Floats:
 
 def undistorted(points_px: Floats, camera: Floats, distortion: Floats) -> Floats:
     points = cv2.undistortImagePoints(points_px[:, None], camera, distortion, None, _UNTIL_SETTLED)
-    return np.asarray(points).reshape(-1, 2)
+    return np.asarray(points, float).reshape(-1, 2)
 
 
 def projected(homography: Floats, points: Floats) -> Floats:
-    return np.asarray(cv2.perspectiveTransform(points[None].astype(float), homography))[0]
+    return np.asarray(cv2.perspectiveTransform(points[None].astype(float), homography)[0], float)
 
 
 class Calibration(Section):
