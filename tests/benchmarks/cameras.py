@@ -1,4 +1,4 @@
-"""Cameras: `python -m tests.benchmarks.cameras faults|conveyor|belts|memory`."""
+"""Cameras: `python -m tests.benchmarks.cameras faults|conveyor|belts|memory|inspect`."""
 
 import argparse
 import json
@@ -15,8 +15,8 @@ from linewatch.capture.settling import Settling
 from linewatch_lab.books.conveyor import FPS, conveyor
 from tests.cameras.fakes import PASSWORD, camera, rtsp_camera, running, spelt_time_s
 from tests.stack.line import Line
-from tests.stack.local.processes import until
-from tests.stack.local.stack import start
+from tests.stack.local.processes import Process, until
+from tests.stack.local.stack import LINEWATCH, start
 
 SIZE = 640, 480
 
@@ -115,6 +115,32 @@ def belts(_, options):
         print(f"  once: {once}, missed: {missed}, extra frames: {extra}")
 
 
+def sizes_over(process, seconds):
+    sizes = []
+    for _ in range(seconds):
+        time.sleep(1)
+        sizes.append(process.memory_info().rss / 2**20)
+    thirds = " ".join(f"{np.median(part):.0f}" for part in np.array_split(sizes, 3))
+    return f"MiB by thirds {thirds}, peak {max(sizes):.0f}"
+
+
+def embedded(folder, options):
+    """The memory of `inspect` on one stream."""
+    server, keys = rtsp(folder)
+    (file := folder / "cameras.yaml").write_text(json.dumps({"cameras": [keys]}))
+    run = Process(
+        "inspect", folder, [*LINEWATCH, "inspect", "--cameras", file, "--out", folder / "out"]
+    )
+    try:
+        start(server, run)
+        time.sleep(30)
+        print(sizes_over(run.running(), options.count or 180))
+    finally:
+        run.stop()
+        server.kill()
+    print(run.log.read_text()[-400:])
+
+
 def memory(folder, options):
     """16 RTSP cameras at 5 frames a second, into Kafka and MinIO, and then with MinIO down."""
     server, keys = rtsp(folder)
@@ -133,13 +159,9 @@ def memory(folder, options):
             return line.metric("capture", f"linewatch_{name}")
 
         for phase in ("sending", "store down"):
-            frames, cpu_s, sizes = count("camera_frames_total"), sum(process.cpu_times()[:2]), []
-            for _ in range(seconds := options.count or 180):
-                time.sleep(1)
-                sizes.append(process.memory_info().rss / 2**20)
-            thirds = " ".join(f"{np.median(part):.0f}" for part in np.array_split(sizes, 3))
+            frames, cpu_s = count("camera_frames_total"), sum(process.cpu_times()[:2])
             print(
-                f"{phase}: MiB by thirds {thirds}, peak {max(sizes):.0f}; "
+                f"{phase}: {sizes_over(process, seconds := options.count or 180)}; "
                 f"{(count('camera_frames_total') - frames) / seconds:.0f} frames a second, "
                 f"{(sum(process.cpu_times()[:2]) - cpu_s) / seconds:.2f} cores, "
                 f"spool {count('spool_bytes') / 2**20:.0f} MiB, "
@@ -152,7 +174,13 @@ def memory(folder, options):
 
 
 if __name__ == "__main__":
-    parts = {"faults": faults, "conveyor": whole_video, "belts": belts, "memory": memory}
+    parts = {
+        "faults": faults,
+        "conveyor": whole_video,
+        "belts": belts,
+        "memory": memory,
+        "inspect": embedded,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--count", type=int, help="turns, books, belts, or seconds a phase")
