@@ -26,8 +26,8 @@ image:
 
 stations:
   # Shipped stations to publish. Stations that you `linewatch publish` to the store need no entry.
-  # @schema {"items": {"enum": ["hulls", "rods", "books"]}, "uniqueItems": true}
-  shipped: [hulls, rods, books]
+  # @schema {"items": {"enum": ["hulls", "rods", "books", "workpieces"]}, "uniqueItems": true}
+  shipped: [hulls, rods, books, workpieces]
   # Station files to publish, by name. The shipped models are in `/opt/linewatch/stations/NAME/`.
   # @schema {"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_.-]*$"}, "additionalProperties": {"type": "object", "required": ["detect"]}}
   custom: {}

@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.training DATASET... [--minutes 10] [--only ours|yolo]
 
-Each is scored at its best threshold, on the validation photos that repeat no training photo.
+Each chooses its threshold on the validation photos, and is scored on those of them that repeat no
+training photo.
 """
 
 import subprocess

@@ -13,7 +13,7 @@ from linewatch.inspector import Inspector
 from linewatch.records import digest
 from linewatch.report.run_folder import claim
 from linewatch_lab.dataset import Dataset, survey
-from linewatch_lab.evaluation.scoring import Scored, best_confidence, metrics, score
+from linewatch_lab.evaluation.scoring import Scored, metrics, score
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.training import card, export, networks, station_file
 from linewatch_lab.training.backbones import NotDownloadedError
@@ -84,7 +84,7 @@ def train_station(  # noqa: PLR0913
         export.detector(network, folder)
         station_file.write(settings, choices.base, folder)
         pictures = _validate(Inspector(folder), dataset, budget.seconds * _VALIDATION_SHARE)
-        settings = station_file.with_confidence(settings, best_confidence(pictures))
+        settings = station_file.with_thresholds(settings, pictures, choices.base)
         station_file.write(settings, choices.base, folder)
         figures = metrics(pictures, dataset.classes, settings.detect.confidence)
         run = card.Run(dataset, plan, choices, network, steps, facts)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 
@@ -14,15 +15,17 @@ from linewatch.preprocess.suiting import suited_to
 from linewatch.station import Station
 from linewatch.station.settings import Capture, Preprocess, Settings
 from linewatch_lab.dataset import Dataset
+from linewatch_lab.evaluation.scoring import Scored, best_confidence
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.training.networks import RODS
 from linewatch_lab.training.plan import Choices, Plan
 
 _PIXELS_LOOKED_AT = 100e6
+_DOUBT_BETWEEN = 0.6, 0.85
 
 
 def settings_for(dataset: Dataset, plan: Plan, choices: Choices) -> Settings:
-    """All but the confidence. This comes before training, so that a misfit shows at once."""
+    """All but the thresholds. This comes before training, so that a misfit shows at once."""
     detect: dict[str, Any] = {
         "model": "detector.onnx",
         "classes": dataset.classes,
@@ -74,9 +77,16 @@ def _checks(plan: Plan) -> dict[str, Any]:
     return checks
 
 
-def with_confidence(settings: Settings, confidence: float) -> Settings:
+def with_thresholds(settings: Settings, pictures: list[Scored], base: Station | None) -> Settings:
+    """The confidence that suits the validation pictures, and doubt for what is unusually unsure."""
+    confidence, measure = best_confidence(pictures), settings.measure
+    right = np.concatenate([p.confidence[p.partner[:, 0] >= 0] for p in pictures])
+    if measure.doubt and not base and len(right):
+        lowest = round(float(np.clip(np.percentile(right, 2) - 0.1, *_DOUBT_BETWEEN)), 2)
+        doubt = measure.doubt.model_copy(update={"min_confidence": lowest})
+        measure = measure.model_copy(update={"doubt": doubt})
     detect = settings.detect.model_copy(update={"confidence": confidence})
-    return settings.model_copy(update={"detect": detect})
+    return settings.model_copy(update={"detect": detect, "measure": measure})
 
 
 def write(settings: Settings, base: Station | None, folder: Path) -> None:
