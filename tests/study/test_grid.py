@@ -1,6 +1,8 @@
 """The grid, its report and its answer, with a trial whose outcome is known."""
 
 import csv
+from itertools import product
+from pathlib import Path
 from typing import ClassVar
 
 import pytest
@@ -109,10 +111,20 @@ def test_models_that_did_not_learn_give_no_answer(tmp_path):
     assert "no answer" in line
 
 
-def test_a_level_does_not_gain_from_the_failure_of_its_hardest_cell(tmp_path):
-    grid = [({"model": m, "data": d}, x) for m in "ab" for d, x in (("easy", 0.9), ("hard", 0.3))]
-    study = Study(
-        "", False, {}, [Cell(c, Known(size=x)) for c, x in grid], 2, "map50", Known.FIGURES
-    )
-    runs = [Run(c, r, {OVERALL: {"map50": x}}, tmp_path) for c, x in grid[:3] for r in (0, 1)]
-    assert "no clear difference" in answer(Results(study, runs, []))[0]
+def answer_for(scores):
+    """Of a grid of model by data, where a score of None is a failure."""
+    grid = [
+        ({"model": m, "data": d}, x) for (m, d), x in zip(product("ab", "xy"), scores, strict=True)
+    ]
+    cells = [Cell(levels, Known(size=0)) for levels, _ in grid]
+    runs = [Run(c, r, {OVERALL: {"map50": x}}, Path()) for c, x in grid if x for r in (0, 1)]
+    return answer(Results(Study("", False, {}, cells, 2, "map50", Known.FIGURES), runs, []))
+
+
+def test_a_level_does_not_gain_from_the_failure_of_its_hardest_cell():
+    assert "no clear difference" in answer_for([0.9, 0.3, 0.9, None])[0]
+
+
+def test_an_average_that_misleads_says_where():
+    assert "not ahead of the worst with data y" in answer_for([0.9, 0.4, 0.3, 0.5])[0]
+    assert "not ahead" not in answer_for([0.9, 0.6, 0.3, 0.5])[0]

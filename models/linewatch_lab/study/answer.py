@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 from scipy.stats import studentized_range
@@ -10,6 +11,7 @@ from linewatch_lab.study.results import Results, Run, number
 from linewatch_lab.study.trial import OVERALL
 
 _CERTAINTY = 0.95
+_CLEAR = "does best."
 _LEARNED_FROM = 0.2  # mAP50
 
 
@@ -40,8 +42,26 @@ def answer(results: Results) -> list[str]:
         over = f", averaged over {' and '.join(others)}" if others else ""
         if len(samples) > 1:
             verdict = compare(samples, higher_is_better=figure.higher_is_better)
+            if _CLEAR in verdict and (where := _exceptions(balanced, axis, samples, others)):
+                verdict += f" The best is not ahead of the worst with {' or '.join(where)}."
             lines.append(f"By {axis} ({figure.title}{over}): {verdict}")
     return lines
+
+
+def _exceptions(
+    results: Results, axis: str, samples: dict[str, list[float]], others: list[str]
+) -> list[str]:
+    """The levels of other axes at which the average misleads."""
+    score = results.study.score
+    sign = 1 if results.study.figures[score].higher_is_better else -1
+    ends = [pick(samples, key=lambda level: sign * fmean(samples[level])) for pick in (max, min)]
+    found = []
+    for other in others:
+        for level in results.levels(other):
+            best, worst = (results.samples(score, {axis: end, other: level}) for end in ends)
+            if best and worst and sign * (fmean(best) - fmean(worst)) <= 0:
+                found.append(f"{other} {level}")
+    return found
 
 
 def _balanced(results: Results, axis: str) -> Results:
@@ -59,7 +79,7 @@ def _balanced(results: Results, axis: str) -> Results:
 def compare(samples: dict[str, list[float]], *, higher_is_better: bool) -> str:
     """Each level against the best and the first, by Tukey's test, which allows for their number."""
     sign = 1 if higher_is_better else -1
-    means = {level: float(np.mean(values)) for level, values in samples.items()}
+    means = {level: fmean(values) for level, values in samples.items()}
     best, *rest = sorted(means, key=lambda level: -sign * means[level])
 
     def listed(levels: list[str]) -> str:
@@ -76,7 +96,7 @@ def compare(samples: dict[str, list[float]], *, higher_is_better: bool) -> str:
     chance = f"With {repeats} repeats, a difference of up to {number(margin)} may be chance."
     if not behind:
         return f"no clear difference among {listed([best, *rest])}. {chance}"
-    parts = [f"{listed([best])} does best."]
+    parts = [f"{listed([best])} {_CLEAR}"]
     if near:
         parts.append(f"Not clearly behind it: {listed(near)}.")
     parts.append(f"Clearly behind it: {listed(behind)}.")
