@@ -17,6 +17,7 @@ from linewatch_lab.evaluation.scoring import metrics
 from linewatch_lab.sample import Sample
 from linewatch_lab.study import pictures
 from linewatch_lab.study.bench import Bench
+from linewatch_lab.study.dynet_modules import DynetModules
 from linewatch_lab.study.heaps import Heaps
 from linewatch_lab.study.training import Training
 from linewatch_lab.study.trial import OVERALL
@@ -161,3 +162,13 @@ def test_heaps_tell_true_alarms_from_false_ones(tmp_path):
     assert ours["f1"] == papers["f1"] > 0.9
     assert ours["length_error_mm"] < 20
     assert papers["length_error_mm"] != ours["length_error_mm"]
+
+
+def test_one_dynet_serves_every_cell_of_its_ablation(tmp_path):
+    bench, keys = Bench(tmp_path), {"steps": 1, "batch": 2, "books": 1}
+    untrained, shipped = (
+        DynetModules(**keys, modules=name).outcome(bench, 0)[OVERALL] for name in ("STSM", "ladder")
+    )
+    assert untrained["f1"] < 0.2
+    assert shipped["f1"] > 0.9
+    assert len(list(tmp_path.glob("runs/dynet-*"))) == 1

@@ -12,7 +12,6 @@ grid:
   modules: [STSM, "NRAM, STSM", "RPM, STSM", "RPM, NRAM, STSM", ladder]
   condition: ["lit, low noise", "lit, high noise", "unlit, low noise", "unlit, high noise"]
 quick:
-  repeats: 2
   fixed:
     model: dynet-eighth
     steps: 200
