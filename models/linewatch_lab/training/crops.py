@@ -34,14 +34,15 @@ class Crops:
         self._held: dict[int, Sample] = {}
         self._held_bytes = 0
         self._confusion: deque[float] = deque(maxlen=50)
-        self._turning = augment
+        self._turning, self._told_apart = augment, False
 
     def review(self, done: float, losses: dict[str, Tensor]) -> None:
-        """Classes that are still confused halfway may differ only by which way a part lies, or by
+        """Classes never told apart by halfway may differ only by which way a part lies, or by
         being each other's mirror image. From then on crops are neither turned nor mirrored."""
         self._confusion.append(losses["class"].item())
-        if done > 0.5 and len(self._confusion) > 20 and np.mean(self._confusion) > _CONFUSED_FROM:
-            self._turning = False
+        if len(self._confusion) > 20:
+            self._told_apart |= bool(np.mean(self._confusion) < _CONFUSED_FROM)
+            self._turning &= self._told_apart or done < 0.5
 
     def batch(self, count: int) -> list[Sample]:
         """About `count` crops. From large frames they are tiled into one picture.
