@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 from linewatch import stations
 from linewatch.cli import app
 from linewatch.detect.in_process import OpenVino
+from linewatch.station import load_station
+from linewatch.transport.inference.triton_repository import configuration
 
 
 @pytest.mark.parametrize("target", ["onnxruntime", "tensorrt"])
@@ -38,3 +40,9 @@ def test_the_gpu_configuration_fits_its_model(tmp_path, target):
             assert kind == f"TYPE_{np_to_triton_dtype(array.dtype)}"
             sides = zip([2, *described[name].dims], array.shape, strict=True)
             assert all(stated in {-1, true} for stated, true in sides)
+
+
+def test_a_model_that_asks_for_float32_gets_it_from_tensorrt():
+    model = onnx.load_from_string(load_station("rods").detector)
+    model.metadata_props.add(key="precision", value="f32")
+    assert '"FP32"' in str(configuration("m", model.SerializeToString(), "tensorrt").optimization)

@@ -14,9 +14,12 @@ import openvino  # noqa: E402
 
 class TritonPythonModel:
     def initialize(self, _: dict[str, str]) -> None:
-        options = {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
-        path = Path(__file__).with_name("model.onnx")
-        self._request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
+        options: dict[str, object] = {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
+        core = openvino.Core()
+        model = core.read_model(Path(__file__).with_name("model.onnx"))
+        if model.has_rt_info(["framework", "precision"]):  # an adopted model, which needs float32
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        self._request = core.compile_model(model, "CPU", options).create_infer_request()
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return [self._answer(request) for request in requests]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from google.protobuf import text_format
+from onnx import load_from_string
 from tritonclient.grpc import model_config_pb2 as triton
 
 from linewatch.transport.inference.signature import Tensor, signature
@@ -44,7 +45,11 @@ def configuration(name: str, onnx: bytes, target: Target) -> Any:
         config.dynamic_batching.max_queue_delay_microseconds = _QUEUE_DELAY_US
     if target == "tensorrt":
         accelerators = config.optimization.execution_accelerators.gpu_execution_accelerator
-        accelerators.add(name="tensorrt", parameters={"precision_mode": "FP16"})
+        # An adopted model computes coordinates, which FP16 would round by pixels.
+        exact = any(each.key == "precision" for each in load_from_string(onnx).metadata_props)
+        accelerators.add(
+            name="tensorrt", parameters={"precision_mode": "FP32" if exact else "FP16"}
+        )
     return config
 
 
