@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint up down chaos bench bench-services bench-scaling chart image accuracy schemas proto constraints
+.PHONY: demo test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
@@ -28,6 +28,9 @@ chaos: .venv/.development
 
 bench-services: .venv/.development
 	$(BIN)/python -m tests.benchmarks.services
+
+bench-console: .venv/.development
+	$(BIN)/python -m tests.benchmarks.console
 
 bench-scaling: .venv/.development
 	$(BIN)/python -m tests.benchmarks.scaling

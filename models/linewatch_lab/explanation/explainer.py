@@ -97,7 +97,7 @@ class Explainer:
         said = encoding.decode(tensors["anchors"][0], values) + np.array([*low, 0, 0, 0])
         rows, owners, says = _voices(said, expit(values[:, encoding.SCORE]), boxes)
         finding, naming = np.zeros_like(values), np.zeros_like(values)
-        np.add.at(finding, (rows, encoding.SCORE), says)
+        np.add.at(finding[:, encoding.SCORE], rows, says)
         if (classes := len(objects.names)) == 1:
             return _Question(tensors, finding, finding, scale, -low)
         # What names an object is its class's lead over the others.

@@ -94,7 +94,7 @@ def _moved(step: Step, relevances: list[Array | None]) -> list[Array]:
     total = np.zeros(starts[-1], np.float32)
     for origin, relevance in zip(origins, relevances, strict=True):
         if relevance is not None:
-            np.add.at(total, origin.ravel().astype(np.intp), relevance.ravel())
+            np.add.at(total, np.asarray(origin, np.intp).ravel(), relevance.ravel())
     parts = np.split(total, starts[:-1])[1:]
     return [part.reshape(feeds[name].shape) for name, part in zip(names, parts, strict=True)]
 

@@ -164,7 +164,7 @@ def _scale(sizes_px: Floats, widths_px: Floats, *, several_classes: bool) -> flo
     """The least at which the small objects still show, as it makes training and use fastest."""
     scale = max(_SMALL_PX / np.percentile(sizes_px, 10), _NARROW_PX / np.percentile(widths_px, 25))
     if several_classes:  # they may differ by a detail, such as a crack
-        scale = max(scale, min(_DETAILED_PX / np.median(sizes_px), 1))
+        scale = max(scale, min(_DETAILED_PX / float(np.median(sizes_px)), 1.0))
     return float(min(scale, 2, max(_LARGE_PX / np.percentile(sizes_px, 95), scale / 1.5)))
 
 
