@@ -162,10 +162,11 @@ def _has_direction(look: _Look, member: Mask, oriented: bool) -> bool:
 
 def _scale(sizes_px: Floats, widths_px: Floats, *, several_classes: bool) -> float:
     """The least at which the small objects still show, as it makes training and use fastest."""
-    scale = max(_SMALL_PX / np.percentile(sizes_px, 10), _NARROW_PX / np.percentile(widths_px, 25))
+    small_px, usual_px, large_px = np.percentile(sizes_px, [10, 50, 95]).tolist()
+    scale = max(_SMALL_PX / small_px, _NARROW_PX / float(np.percentile(widths_px, 25)))
     if several_classes:  # they may differ by a detail, such as a crack
-        scale = max(scale, min(_DETAILED_PX / float(np.median(sizes_px)), 1.0))
-    return float(min(scale, 2, max(_LARGE_PX / np.percentile(sizes_px, 95), scale / 1.5)))
+        scale = max(scale, min(_DETAILED_PX / usual_px, 1))
+    return float(min(scale, 2, max(_LARGE_PX / large_px, scale / 1.5)))
 
 
 def _alike_in_length(boxes: Floats) -> bool:
