@@ -41,7 +41,8 @@ class Catalogue:
         for onnx in models.values():
             self._store.put(f"models/{model_name(onnx)}", onnx)
         record = {
-            "settings": station.settings.model_dump(mode="json"),
+            # With no key that it does not use, the release before can read it during an upgrade.
+            "settings": station.settings.model_dump(mode="json", exclude_defaults=True),
             "models": {role: model_name(onnx) for role, onnx in models.items()},
         }
         self._write(f"stations/{station.version}", record)
