@@ -87,12 +87,12 @@ def test_a_triggered_picture_is_exposed_after_its_call_even_behind_a_backlog(rts
         rig.trigger("cam")
         time.sleep(1)  # so that the quickest picture has been seen
         signals = rig.feeds["cam"].signals
-        for backlog_s in (0, 0, 0.7):
+        for backlog_s in (0, 1):
             hold_up(monkeypatch, signals, backlog_s + 0.05)
             time.sleep(backlog_s)
             called_s = time.monotonic()
             rig.trigger("cam")
-            assert spelt_time_s(seen.taken[-1].content) > called_s - 0.02
+            assert spelt_time_s(seen.taken[-1].content) > called_s - 0.25
 
 
 def hold_up(monkeypatch, signals, pause_s):

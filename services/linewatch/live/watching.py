@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
+from linewatch.allocation import share_freed_memory
 from linewatch.boxes import Pixels
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.feed import FIRST_PICTURE_S
@@ -44,6 +45,7 @@ def watch(job: Watch, out: Path, *, overwrite: bool, console: OpenConsole | None
         raise LinewatchError(
             f"Camera {signalled[0]!r} waits for signals, which only `serve capture` takes."
         )
+    share_freed_memory()
     bench = Bench(dict.fromkeys(camera.station for camera in job.cameras), job.mm_per_px)
     remembers = (job.declared and console) or any(each.kind == "folder" for each in job.cameras)
     with ExitStack() as parts:

@@ -1,9 +1,7 @@
 """The one runner: it makes a service of capture, of any stage, or of all of them."""
 
-import ctypes
 import logging
 import os
-import platform
 import signal
 import threading
 import time
@@ -12,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
+from linewatch.allocation import share_freed_memory
 from linewatch.errors import LinewatchError, suggestion
 from linewatch.transport import camera_service, metrics, telemetry, topics
 from linewatch.transport.broker import Sender
@@ -32,7 +31,6 @@ from linewatch.transport.worker import Worker
 
 # The largest tile that detect sends a model, in colour, is smaller.
 _MODEL_MESSAGE_MB = 256
-_M_ARENA_MAX = -8
 log = logging.getLogger(__name__)
 
 Jobs = list[Callable[[], None]]
@@ -43,7 +41,7 @@ def serve(service: str, settings: Settings) -> NoReturn:
     if service not in (known := ["capture", *STAGES, "console", "model", "all"]):
         raise LinewatchError(f"There is no service '{service}'. {suggestion(service, known)}")
     telemetry.start_logs(service, settings)
-    _share_freed_memory()
+    share_freed_memory()
     parts = ["capture", *STAGES, "console"] if service == "all" else [service]
     health = Health(parts, settings.stuck_after_s)
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -61,12 +59,6 @@ def serve(service: str, settings: Settings) -> NoReturn:
         succeeded = _supervise(jobs, server, health, settings.drain_s)
     log.info("Stopped")
     os._exit(0 if succeeded else 2)  # a normal exit would wait for ever on a frame that hangs
-
-
-def _share_freed_memory() -> None:
-    """glibc gives each thread an arena, and each would keep several frames' worth of memory."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _supervise(jobs: Jobs, server: Server, health: Health, drain_s: float) -> bool:
