@@ -52,6 +52,9 @@ def _network(name: str, classes: int, side_px: int | None) -> Any:
         detections_per_img=MAX_OBJECTS,
         topk_candidates=MAX_OBJECTS,
     )
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 0.1  # at SSDlite's 0.03, the statistics lag a short training
     if side_px:
         network.transform.fixed_size, network.anchor_generator.steps = (side_px, side_px), None
     return network
