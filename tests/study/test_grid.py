@@ -106,6 +106,11 @@ def test_the_answer_sorts_levels_by_what_the_repeats_can_tell():
     assert "cannot tell" in compare({"a": [0.1], "b": [0.9]}, higher_is_better=True)
 
 
+def test_a_lucky_repeat_does_not_hide_a_steady_difference():
+    samples = {"a": [0.3, 0.6, 0.8], "b": [0.35, 0.66, 0.85]}
+    assert "b (0.620) does best" in compare(samples, higher_is_better=True)
+
+
 def test_models_that_did_not_learn_give_no_answer(tmp_path):
     (line,) = answer(run(study_of(0.01, 0.1), tmp_path))
     assert "no answer" in line

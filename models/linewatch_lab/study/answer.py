@@ -88,9 +88,12 @@ def compare(samples: dict[str, list[float]], *, higher_is_better: bool) -> str:
     repeats = min(map(len, samples.values()))
     if repeats < 2:
         return f"{listed([best, *rest])}. One run each cannot tell a difference from chance."
-    variance = np.mean([np.var(values, ddof=1) for values in samples.values()])
-    critical = studentized_range.ppf(_CERTAINTY, len(samples), len(samples) * (repeats - 1))
-    margin = float(critical * np.sqrt(variance / repeats))
+    # Levels share a repeat's seed and photos, so what a repeat does to them all is taken out.
+    table = np.array([values[:repeats] for values in samples.values()], float)
+    residuals = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
+    freedom = (len(table) - 1) * (repeats - 1)
+    critical = studentized_range.ppf(_CERTAINTY, len(table), freedom)
+    margin = float(critical * np.sqrt((residuals**2).sum() / freedom / repeats))
     near = [level for level in rest if abs(means[level] - means[best]) <= margin]
     behind = rest[len(near) :]
     chance = f"With {repeats} repeats, a difference of up to {number(margin)} may be chance."
