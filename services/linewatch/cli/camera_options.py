@@ -60,9 +60,9 @@ def declared_cameras(file: Path) -> "tuple[Camera, ...]":
 
 
 def console_in(out: Path, settings: Settings) -> "OpenConsole":
+    from linewatch.console.access import Access
     from linewatch.console.embedded import EmbeddedConsole
     from linewatch.console.history.retention import Retention
-    from linewatch.console.access import Access
 
     host, port = addresses(settings.console_listen)[0]
     files = settings.console_cert_file, settings.console_key_file

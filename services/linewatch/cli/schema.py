@@ -7,7 +7,7 @@ import typer
 
 
 def schema(record: Literal["station", "cameras", "result", "alarm", "incident"]) -> None:
-    """Print the JSON Schema of a station file, a cameras file, a result, an alarm or an incident."""
+    """Print the JSON Schema of a file that you write, or of a record that we publish."""
     from pydantic import TypeAdapter
 
     from linewatch.capture.camera_file import CameraFile

@@ -21,7 +21,7 @@ def serve(
     service: Annotated[
         str,
         typer.Argument(
-            help="capture, a stage such as detect, console, model (KServe), or all but model at once."
+            help="capture, a stage such as detect, console, model (KServe), or all but model."
         ),
     ],
 ) -> None:
