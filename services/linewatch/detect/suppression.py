@@ -6,13 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from linewatch.boxes import Floats, Indices, Mask, canonical, local, turn
+from linewatch.boxes import Floats, Indices, canonical, turn
 from linewatch.detect.candidates import Candidates
 
 _FINE_NEIGHBOURS_PX = 14
 # Bhattacharyya distances. Two hulls side by side are 1.5 apart, and crossed at 30 degrees 0.25.
-_SAME_OBJECT = 0.24
-_SAME_BOX = 0.08
+# Under the first, two boxes are of one object, and under the second they are averaged.
+_PIECES, _WHOLE = (0.24, 0.08), (0.3, 0.17)
 
 
 def suppress(found: Candidates, *, pieces: bool = True) -> Candidates:
@@ -25,9 +25,8 @@ def suppress(found: Candidates, *, pieces: bool = True) -> Candidates:
     found = found[np.argsort(-found.confidence, kind="stable")]
     better, worse = _neighbours(found, pieces).T
     apart = distance(found.boxes, better, worse)
-    same = apart < _SAME_OBJECT
-    if not pieces:
-        same |= _stretch_of(found.boxes[better], found.boxes[worse])
+    same_object, same_box = _PIECES if pieces else _WHOLE
+    same = apart < same_object
     better, worse, apart = better[same], worse[same], apart[same]
     kept = np.ones(len(found), bool)
     while True:  # settles on what a greedy pass in order of confidence would keep
@@ -36,7 +35,7 @@ def suppress(found: Candidates, *, pieces: bool = True) -> Candidates:
         if np.array_equal(survivors, kept):
             break
         kept = survivors
-    agrees = kept[better] & (apart < _SAME_BOX)
+    agrees = kept[better] & (apart < same_box)
     leaders = np.flatnonzero(kept)
     return _averaged(
         found,
@@ -56,18 +55,6 @@ def _neighbours(found: Candidates, pieces: bool) -> Indices:
     pairs.append(np.sort([own, np.fromiter(chain.from_iterable(near), np.intp)], axis=0).T)
     every = np.concatenate(pairs)
     return np.asarray(every[every[:, 0] != every[:, 1]])
-
-
-def _stretch_of(first: Floats, second: Floats) -> Mask:
-    """Whether two long boxes lie on one rod: in line, equally wide, and overlapping well."""
-    along, across = np.abs(local(first, second))
-    return np.asarray(
-        (first[:, 2] > 2 * first[:, 3])
-        & (along < np.maximum(first[:, 2], second[:, 2]) / 2)
-        & (across < first[:, 3] / 3)
-        & (np.abs(np.log(first[:, 3] / second[:, 3])) < 0.4)
-        & (np.abs(turn(first[:, 4] - second[:, 4])) < 0.15)
-    )
 
 
 def distance(boxes: Floats, first: Indices, second: Indices) -> Floats:
