@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from linewatch import stations
 from linewatch.errors import LinewatchError
 from linewatch.inspector import Inspector
 from linewatch.station import load_station
@@ -119,7 +120,9 @@ def test_from_keeps_checks_limits_and_calibration(tmp_path, hulls_with):
     region = {"x_px": 20, "y_px": 10, "width_px": 280, "height_px": 200}
     base = load_station(hulls_with(measure=measure, preprocess={"region": region}))
     dataset = data_set(tmp_path / "a", rods, names=base.settings.detect.classes)
-    settings = trained(dataset, tmp_path / "new", base=base)[0]
+    learned = stations.FOLDER / "hulls/detector.pt"
+    settings, said = trained(dataset, tmp_path / "new", base=base, base_weights=learned)
+    assert "starting from detector.pt" in said
     assert (settings.measure, settings.preprocess) == (
         base.settings.measure,
         base.settings.preprocess,

@@ -1,6 +1,7 @@
 """`linewatch train`."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -39,9 +40,10 @@ def train(  # noqa: PLR0913
     need_lab()
     if network and weights:
         raise LinewatchError("Give --network or --weights: the weights bring their own network.")
-    from linewatch.station import load_station
+    from linewatch.station.loading import load_station, station_file
     from linewatch_lab.dataset import read_dataset, with_validation
     from linewatch_lab.training.fit import Budget
+    from linewatch_lab.training.networks import WEIGHTS
     from linewatch_lab.training.plan import Choices
     from linewatch_lab.training.station import train_station
 
@@ -53,8 +55,12 @@ def train(  # noqa: PLR0913
             raise LinewatchError("--network dynet takes no --from or --scale.")
         train_dynet(with_validation(photos), out, deadline, typer.echo, overwrite=overwrite)
         return
-    station = load_station(base) if base else None
-    choices = Choices(network, weights=weights, scale=scale, seed=seed, base=station)
+    choices = Choices(network, weights=weights, scale=scale, seed=seed)
+    if base:
+        learned = station_file(base).with_name(WEIGHTS)
+        choices = replace(
+            choices, base=load_station(base), base_weights=learned if learned.exists() else None
+        )
     budget = Budget(seconds=deadline - time.monotonic())
     train_station(photos, out, budget, typer.echo, choices, overwrite=overwrite)
 

@@ -36,6 +36,10 @@ def starting_from(path: Path, classes: int, channels: int) -> Detector:
     return _adopting(build(saved["design"], classes, channels, pretrained=False), saved)
 
 
+def design_in(path: Path) -> str:
+    return str(_read(path)["design"])
+
+
 def save(network: Detector, path: Path) -> None:
     weights = {name: value.half() for name, value in network.state_dict().items() if value.ndim}
     torch.save(weights | {"design": network.design}, path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from linewatch.boxes import Floats, Mask
+from linewatch.boxes import Floats, Indices, Mask
 from linewatch.errors import LinewatchError
 from linewatch.station import Station
 from linewatch.station.settings import Capture, Step
@@ -18,7 +18,7 @@ BACKBONES = ("mobilenetv4_conv_small.e2400_r224_in1k", "resnet18.a1_in1k")
 _SURVEYED, _SURVEYED_PIXELS = 60, 150e6
 _TRACER_WIDTH_PX = 8
 # As the network sees them. An object's size is the side of a square of its area.
-_SMALL_PX, _NARROW_PX, _DETAILED_PX, _LARGE_PX = 13, 11, 112, 256
+_SMALL_PX, _NARROW_PX, _USUAL_PX, _DETAILED_PX, _LARGE_PX = 13, 11, 36, 112, 256
 _COLOURFUL_FROM = 2  # mean spread of a pixel's channels, in levels
 _CHAIN_ASPECT = 20
 
@@ -36,6 +36,7 @@ class Choices:
     batch: int | None = None
     seed: int = 0
     base: Station | None = None
+    base_weights: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Plan:
 class _Look:
     tight: Floats
     upright: Floats
-    classes: Floats
+    classes: Indices
     has_outline: Mask
     usual_widths_px: Floats  # of each photo
     side_px: float
@@ -73,7 +74,7 @@ def plan_for(dataset: Dataset, choices: Choices) -> Plan:
     look = _look_at(dataset)
     members = [look.classes == class_id for class_id in range(len(dataset.classes))]
     turned = np.array([_has_direction(look, member, dataset.oriented) for member in members])
-    boxes = np.where(turned[look.classes.astype(int), None], look.tight, look.upright)
+    boxes = np.where(turned[look.classes, None], look.tight, look.upright)
     aspects, sizes = boxes[:, 2] / boxes[:, 3], np.sqrt(boxes[:, 2] * boxes[:, 3])
     magnifications = float(np.divide(*np.percentile(look.usual_widths_px, [90, 10])))
     fenced = [
@@ -94,7 +95,7 @@ def plan_for(dataset: Dataset, choices: Choices) -> Plan:
     if chains:
         scale = _TRACER_WIDTH_PX / float(np.median(boxes[:, 3]))
     else:
-        scale = _scale(sizes, boxes[:, 3], several_classes=len(np.unique(look.classes)) > 1)
+        scale = _scale(sizes, boxes[:, 3], look.classes)
     scale = choices.scale or (1 if 0.85 < scale < 1.2 else round(min(max(scale, 0.01), 4), 3))
     large_px = np.percentile(sizes if chains else boxes[:, 2], 97) * scale
     crop_px = min(max(large_px * 1.4, 192), look.side_px * scale * 1.1)
@@ -104,12 +105,9 @@ def plan_for(dataset: Dataset, choices: Choices) -> Plan:
         has_direction or not member.any() or np.percentile(aspects[member], 80) < 1.2
         for member, has_direction in zip(members, turned, strict=True)
     ]
+    networks = ("slim",) if chains else (*BACKBONES, "slim")
     return Plan(
-        networks=(choices.network,)
-        if choices.network
-        else ("slim",)
-        if chains
-        else (*BACKBONES, "slim"),
+        networks=(choices.network,) if choices.network else networks,
         colour=look.colour,
         scale=scale,
         crop_px=int(np.clip(round(crop_px / 32), 2, 14)) * 32,
@@ -160,12 +158,17 @@ def _has_direction(look: _Look, member: Mask, oriented: bool) -> bool:
     return bool(look.has_outline[member].mean() > 0.8 and (slanted or (elongated and oriented)))
 
 
-def _scale(sizes_px: Floats, widths_px: Floats, *, several_classes: bool) -> float:
+def _scale(sizes_px: Floats, widths_px: Floats, classes: Indices) -> float:
     """The least at which the small objects still show, as it makes training and use fastest."""
     small_px, usual_px, large_px = np.percentile(sizes_px, [10, 50, 95]).tolist()
-    scale = max(_SMALL_PX / small_px, _NARROW_PX / float(np.percentile(widths_px, 25)))
-    if several_classes:  # they may differ by a detail, such as a crack
-        scale = max(scale, min(_DETAILED_PX / usual_px, 1))
+    by_class_px = [float(np.median(sizes_px[classes == each])) for each in np.unique(classes)]
+    # Several classes may differ by a detail, such as a crack.
+    wanted_px = _DETAILED_PX if len(by_class_px) > 1 else _USUAL_PX
+    scale = max(
+        _SMALL_PX / min(small_px, *by_class_px),
+        _NARROW_PX / float(np.percentile(widths_px, 25)),
+        min(wanted_px / usual_px, 1),
+    )
     return float(min(scale, 2, max(_LARGE_PX / large_px, scale / 1.5)))
 
 

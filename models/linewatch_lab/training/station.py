@@ -50,6 +50,8 @@ def train_station(  # noqa: PLR0913
     dataset, facts = found.usable(), found.facts()
     plan = plan_for(dataset, choices)
     settings = station_file.settings_for(dataset, plan, choices)
+    if choices.base_weights and networks.design_in(choices.base_weights) == plan.networks[0]:
+        choices = replace(choices, weights=choices.weights or choices.base_weights)
     torch.manual_seed(choices.seed)
     network = _network(plan, choices, len(dataset.classes), say)
     if isinstance(network, Pyramid) and choices.pretrained:
@@ -59,7 +61,7 @@ def train_station(  # noqa: PLR0913
     claim(out, () if overwrite else _FILES, overwrite=False)
     say(f"Training on {best_device().type}: {card.summary(dataset, plan, choices, network)}")
 
-    run_id = digest(facts["digest"], repr(plan), repr(settings), network.design, choices.seed)
+    run_id = digest(facts["digest"], repr(plan), repr(settings), repr(choices), network.design)
     checkpoint = out / f".training-{run_id}.pt"
     # After an interruption the crops must not start over.
     chance = Chance(choices.seed, checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0)
