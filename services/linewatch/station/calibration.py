@@ -52,8 +52,9 @@ class Calibration(Section):
         """Along each box, from end to end.
 
         >>> halves = Calibration(frame_px=(640, 480), to_mm=((0.5, 0, 0), (0, 2, 0), (0, 0, 1)))
-        >>> halves.mm_per_px(np.array([[50, 50, 30, 8, 0], [50, 50, 30, 8, np.pi / 2]])).round(3)
-        array([0.5, 2. ])
+        >>> boxes = np.array([[50, 50, 30, 8, 0], [50, 50, 30, 8, np.pi / 2]])
+        >>> halves.mm_per_px(boxes).round(3).tolist()
+        [0.5, 2.0]
         """
         lengths_px = np.maximum(boxes[:, 2], 1)
         half = direction(boxes[:, 4]) * lengths_px[:, None] / 2
