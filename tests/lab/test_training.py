@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from linewatch.boxes import turn
 from linewatch.detect import encoding
@@ -11,6 +12,7 @@ from linewatch_lab.sample import Sample
 from linewatch_lab.training.augment import cropped, mirrored
 from linewatch_lab.training.slim import Slim
 from linewatch_lab.training.targets import assign
+from linewatch_lab.training.teamwork import learning
 from tests.drawing import draw, hulls
 
 
@@ -63,6 +65,17 @@ def test_overlap_is_exact_and_a_label_is_matched_once():
     found = np.array([box + np.array([7, 0, 0, 0, 0]), box, box])
     partner = match(found, np.array([0, 0, 1]), np.array([0.9, 0.8, 1]), box[None], np.array([0]))
     assert (partner >= 0).astype(int).tolist() == [[1] * 3 + [0] * 7, [0] * 3 + [1] * 7, [0] * 10]
+
+
+def test_two_workers_give_the_mean_gradient_of_their_batches():
+    weight, batches, threads = (
+        torch.ones(1, requires_grad=True),
+        [3.0, 5.0],
+        torch.get_num_threads(),
+    )
+    with learning(lambda: {"loss": weight.sum() * batches.pop()}, workers=2) as learn:
+        assert learn()["loss"] == weight.grad == 4
+    assert torch.get_num_threads() == threads
 
 
 def test_synth_repeats_itself_and_hulls_scores_on_it(cli, tmp_path):

@@ -1,5 +1,6 @@
 """The stream of crops that a detector learns a data set from."""
 
+import threading
 from collections import deque
 from dataclasses import replace
 from functools import partial, reduce
@@ -32,7 +33,7 @@ class Crops:
         self._dataset, self._plan, self._chance = dataset, plan, chance
         self._settings, self._augment = settings, augment
         self._held: dict[int, Sample] = {}
-        self._held_bytes = 0
+        self._held_bytes, self._lock = 0, threading.Lock()
         self._confusion: deque[float] = deque(maxlen=50)
         self._turning, self._told_apart = augment, False
 
@@ -49,13 +50,12 @@ class Crops:
 
         Alone, a crop's coarse cells would all see its border, as few cells of a frame do.
         """
+        rows = max(int(count**0.5), 1) if self._plan.tiled else 1
+        with self._lock:
+            crops = [self._crop() for _ in range(count // rows * rows)]
         if not self._plan.tiled:
-            return [self._crop() for _ in range(count)]
-        rows = max(int(count**0.5), 1)
-        lines = (
-            reduce(partial(side_by_side, axis=0), (self._crop() for _ in range(count // rows)))
-            for _ in range(rows)
-        )
+            return crops
+        lines = (reduce(partial(side_by_side, axis=0), crops[row::rows]) for row in range(rows))
         return [reduce(partial(side_by_side, axis=1), lines)]
 
     def _crop(self) -> Sample:

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from math import isfinite
 from pathlib import Path
 
 import torch
@@ -71,6 +72,8 @@ def train_station(  # noqa: PLR0913
         _VALIDATION_S * len(dataset.splits["val"]), _VALIDATION_SHARE * budget.seconds
     )
     left_s = budget.seconds - (time.monotonic() - started) - _EXPORT_S - validation_s
+    # A budget of steps is for comparisons, which one worker keeps repeatable.
+    against_the_clock = isfinite(budget.seconds) and best_device().type == "cpu"
     steps = fit(
         network,
         lambda: detection_loss(network, crops.batch(batch), chains=plan.chains),
@@ -78,6 +81,7 @@ def train_station(  # noqa: PLR0913
         rate=_RATE,
         say=say,
         checkpoint=checkpoint,
+        workers=2 if against_the_clock and torch.get_num_threads() > 1 else 1,
         review=crops.review,
     )
 
