@@ -8,7 +8,7 @@ from onnx import numpy_helper
 
 from linewatch.boxes import Floats, Pixels
 from linewatch.detect.in_process import OpenVino
-from linewatch_lab.explanation.rules import Array, Step, hand_down
+from linewatch_lab.explanation.rules import Array, Step, hand_down, passes_through
 
 # These give places, sizes and yes or no. Their outputs are not made of the picture's evidence.
 _BOOKKEEPING = {"Equal", "Greater", "Less", "NonZero", "Shape", "TopK"}
@@ -30,13 +30,10 @@ class Graph:
             if wanted & set(node.output):
                 self._path.append((node, live))
                 wanted |= {node.input[place] for place in live}
-        self._live = wanted
         self._choices = [node.input[0] for node in model.graph.node if node.op_type == "NonZero"]
-        kept = {name for node, _ in self._path for name in node.input} | {
-            output,
-            *shown,
-            *self._choices,
-        }
+        read = (node for node, live in self._path if not passes_through(node, live))
+        kept = {name for node in read for name in node.input} | {output, *shown, *self._choices}
+        self._live = wanted & kept
         del model.graph.output[:]
         names = sorted(kept - {"", "images", *self._constants})
         model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)

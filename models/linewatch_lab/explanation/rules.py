@@ -46,11 +46,16 @@ class Step:
     opset: int
 
     def tensor(self, place: int) -> Tensor:
-        return torch.tensor(self.inputs[place], dtype=torch.float32)
+        return torch.from_numpy(np.require(self.inputs[place], np.float32, "W"))
 
     def setting(self, name: str, default: Any) -> Any:
         found = (a for a in self.node.attribute if a.name == name)
         return next(map(onnx.helper.get_attribute_value, found), default)
+
+
+def passes_through(node: onnx.NodeProto, live: list[int]) -> bool:
+    """Whether relevance goes to one input as it is, whatever that input holds."""
+    return node.op_type in _UNCHANGED and len(live) == 1
 
 
 def hand_down(step: Step, relevances: list[Array | None]) -> list[Array]:
@@ -61,7 +66,7 @@ def hand_down(step: Step, relevances: list[Array | None]) -> list[Array]:
     relevance = torch.as_tensor(relevances[0])
     if kind in {"Conv", "MatMul", "Gemm"} and len(step.live) == 1:
         return [_weighed(step, relevance).numpy()]
-    if kind in _UNCHANGED and len(step.live) == 1:
+    if passes_through(step.node, step.live):
         return [relevance.numpy()]
     if kind == "Add":
         return [part.numpy() for part in _summed(step, relevance)]
@@ -103,22 +108,19 @@ def _weighed(step: Step, relevance: Tensor) -> Tensor:
     layer, weights = _layer(step), step.tensor(1 - step.live[0])
     values = step.tensor(step.live[0]).requires_grad_()
     total = layer(values, weights)
-    sense = _sense(total)
     if step.gamma:
-        total = total + step.gamma * sense * layer(values.abs(), weights.abs())
-    slopes = torch.autograd.grad(total, values, relevance / (total.detach() + sense * _TINY))[0]
-    return values.detach() * slopes
+        total = total.addcmul(
+            total.detach().sign(), layer(values.abs(), weights.abs() * step.gamma)
+        )
+    shares = (relevance / total.detach()).nan_to_num_(0, 0, 0)
+    return torch.autograd.grad(total, values, shares)[0].mul_(values.detach())
 
 
 def _summed(step: Step, relevance: Tensor) -> list[Tensor]:
     terms = [step.tensor(place) for place in step.live]
-    sense = _sense(terms[0] + terms[1])
+    sense = torch.tensor(1.0).copysign(terms[0] + terms[1])
     claims = [term + sense * (step.gamma * term.abs() + _TINY) for term in terms]
     return [(relevance * claim / (claims[0] + claims[1])) for claim in claims]
-
-
-def _sense(total: Tensor) -> Tensor:
-    return torch.ones_like(total).copysign(total.detach())
 
 
 def _layer(step: Step) -> Callable[[Tensor, Tensor], Tensor]:
