@@ -6,8 +6,6 @@ An adopted model takes uint8 `images` like ours, and describes every anchor:
     scores  float32 (batch, classes, anchors)
 """
 
-from itertools import chain
-
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,7 +14,7 @@ from linewatch.boxes import Floats, Indices, Pixels, canonical
 from linewatch.detect.backend import Backend
 from linewatch.detect.edges import at_edge
 from linewatch.detect.letterbox import letterbox
-from linewatch.detect.suppression import distance
+from linewatch.detect.suppression import distance, pairs_within
 from linewatch.errors import LinewatchError
 from linewatch.records import Objects
 from linewatch.station.settings import Detect, Ultralytics
@@ -89,9 +87,7 @@ def _kept_oriented(boxes: Floats, sure: Floats, groups: Indices, iou: float) -> 
     reach_px = boxes[:, 2:4].max(axis=1) * np.sqrt(2 * nearest / 3)
     tree, kept = KDTree(boxes[:, :2]), np.ones(len(boxes), bool)
     for rows in np.array_split(np.arange(len(boxes)), -(-len(boxes) // _BOXES_AT_ONCE)):
-        near = tree.query_ball_point(boxes[rows, :2], reach_px[rows])
-        one = np.repeat(rows, [len(others) for others in near])
-        other = np.fromiter(chain.from_iterable(near), np.intp)
+        one, other = pairs_within(tree, rows, reach_px[rows])
         with np.errstate(all="ignore"):
             same = distance(boxes, one, other) < nearest
         same &= (groups[one] == groups[other]) & (one != other)

@@ -1,7 +1,6 @@
 """Joining the traced pieces of each long object, across whatever lies on top of it."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -22,6 +21,7 @@ from linewatch.boxes import (
 from linewatch.detect.backend import Backend
 from linewatch.detect.candidates import Candidates
 from linewatch.detect.encoding import LONG_ASPECT
+from linewatch.detect.suppression import pairs_within
 from linewatch.detect.tracing import SURE, Traces, trace
 
 # A candidate is traced when it has this chance of being long, or is this many median lengths.
@@ -135,11 +135,7 @@ def _whole(traces: Traces, traced: Candidates, members: Indices) -> Floats:
 def _swallowed(found: Candidates, long: Indices) -> Mask:
     """Which boxes are only a stretch of a longer one. A doubtful box hides no sure one."""
     boxes = found.boxes
-    near = KDTree(boxes[:, :2], balanced_tree=False).query_ball_point(
-        boxes[long, :2], boxes[long, 2] / 2
-    )
-    outer = np.repeat(long, [len(others) for others in near])
-    inner = np.fromiter(chain.from_iterable(near), np.intp)
+    outer, inner = pairs_within(KDTree(boxes[:, :2], balanced_tree=False), long, boxes[long, 2] / 2)
     whole, part = boxes[outer], boxes[inner]
     within = (
         (part[:, 2] < whole[:, 2])

@@ -50,11 +50,16 @@ def _neighbours(found: Candidates, pieces: bool) -> Indices:
     pairs = [tree.query_pairs(_FINE_NEIGHBOURS_PX, output_type="ndarray")]
     long = found.boxes[:, 2] > 2.5 * _FINE_NEIGHBOURS_PX
     large = np.flatnonzero(found.coarse | (long & (not pieces)))
-    near = tree.query_ball_point(found.boxes[large, :2], found.boxes[large, 2] / 2)
-    own = np.repeat(large, [len(others) for others in near])
-    pairs.append(np.sort([own, np.fromiter(chain.from_iterable(near), np.intp)], axis=0).T)
+    pairs.append(np.sort(pairs_within(tree, large, found.boxes[large, 2] / 2), axis=0).T)
     every = np.concatenate(pairs)
     return np.asarray(every[every[:, 0] != every[:, 1]])
+
+
+def pairs_within(tree: KDTree, rows: Indices, reach_px: Floats) -> tuple[Indices, Indices]:
+    """Each of these rows of the tree, paired with every row within its reach, itself included."""
+    near = tree.query_ball_point(tree.data[rows], reach_px)
+    own = np.repeat(rows, [len(others) for others in near])
+    return own, np.fromiter(chain.from_iterable(near), np.intp)
 
 
 def distance(boxes: Floats, first: Indices, second: Indices) -> Floats:
