@@ -10,7 +10,7 @@ import typer
 from linewatch import Inspector, demo_frames
 from linewatch.capture.decoding import pixels_of
 from linewatch.capture.files import shots
-from linewatch.detect.dynet import region_view, whole_view
+from linewatch.detect.books.dynet import region_view, whole_view
 from linewatch.detect.in_process import OpenVino
 from linewatch.preprocess import prepare
 from linewatch_lab.books import scene

@@ -5,7 +5,7 @@ from torch import nn
 
 from linewatch import Inspector, demo_frames
 from linewatch.boxes import corners
-from linewatch.detect.dynet import SIDE_PX, DyNetFinder
+from linewatch.detect.books.dynet import SIDE_PX, DyNetFinder
 from linewatch.detect.in_process import OpenVino
 from linewatch.spine_plane import moved_boxes, onto
 from linewatch.teaching import write_station

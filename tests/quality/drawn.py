@@ -6,8 +6,8 @@ import numpy as np
 
 from linewatch import quality
 from linewatch.boxes import direction
-from linewatch.detect.spine_objects import Spine, spine_objects
-from linewatch.detect.spine_outline import Sighting
+from linewatch.detect.books.objects import Spine, spine_objects
+from linewatch.detect.books.outline import Sighting
 from linewatch.records import Frame
 from linewatch.spine_plane import moved_boxes, onto
 from linewatch.station import load_station

@@ -12,7 +12,7 @@ import typer
 
 from linewatch import Inspector, stations
 from linewatch.boxes import Floats, Pixels
-from linewatch.detect.dynet import DyNetFinder, region_view, whole_view
+from linewatch.detect.books.dynet import DyNetFinder, region_view, whole_view
 from linewatch.station.yaml_file import read_mapping
 from linewatch.teaching import write_station
 from linewatch_lab.books import scene

@@ -24,7 +24,7 @@ def _unit(inputs: int, outputs: int, size: int, stride: int = 1, *, mish: bool =
 
 
 class Head(nn.Module):
-    """A row for each cell: a logit, then the box as `linewatch.detect.dynet` describes it."""
+    """A row for each cell: a logit, then the box as `linewatch.detect.books.dynet` describes it."""
 
     def __init__(self, channels: int, stride_px: int, anchor_px: tuple[int, int]) -> None:
         super().__init__()

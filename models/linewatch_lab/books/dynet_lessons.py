@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from linewatch.boxes import Floats, corners, direction, local, turn
-from linewatch.detect.dynet import SIDE_PX, region_view, whole_view
+from linewatch.detect.books.dynet import SIDE_PX, region_view, whole_view
 from linewatch.pixels import grey
 from linewatch.spine_plane import moved_boxes
 from linewatch_lab.books.dynet import Boxes, Rpm, Stsm

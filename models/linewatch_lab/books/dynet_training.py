@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
-from linewatch.detect.dynet import SIDE_PX
+from linewatch.detect.books.dynet import SIDE_PX
 from linewatch.errors import LinewatchError
 from linewatch.report.run_folder import claim
 from linewatch.station import Station, load_station

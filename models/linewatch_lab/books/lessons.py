@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from linewatch.boxes import Floats, Pixels
-from linewatch.detect import spine_outline, spine_strip
-from linewatch.detect.spine_strip import CELL_COLUMNS, COLUMNS
+from linewatch.detect.books.outline import MASK_STRIDE_PX, SIDE_PX, levelled
+from linewatch.detect.books.strip import CELL_COLUMNS, COLUMNS, PAPER_LEVEL, cut
 from linewatch.spine_plane import moved, moved_boxes, onto, sides_px
 from linewatch_lab.books import scene
 from linewatch_lab.books.gathering import random_book
@@ -38,12 +38,12 @@ def any_frame(chance: Chance, scale: float) -> scene.Photo:
 
 
 def locator_lesson(chance: Chance) -> Lesson:
-    photo = any_frame(chance, spine_outline.SIDE_PX / max(scene.FRAME))
+    photo = any_frame(chance, SIDE_PX / max(scene.FRAME))
     mask = np.zeros(np.array(photo.image.shape) * 2, np.uint8)
     cv2.fillConvexPoly(mask, ((photo.outline * 2 - 0.5) * 16).astype(np.int32), 255, cv2.LINE_8, 4)
-    shrink = 0.5 / spine_outline.MASK_STRIDE_PX
+    shrink = 0.5 / MASK_STRIDE_PX
     cover = cv2.resize(mask, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    return Lesson(spine_outline.levelled(photo.image), cover.astype(np.float16) / 255)
+    return Lesson(levelled(photo.image), cover.astype(np.float16) / 255)
 
 
 def locator_loss(network: Locator, chance: Chance, lessons: list[Lesson]) -> dict[str, Tensor]:
@@ -81,7 +81,7 @@ def reader_lesson(chance: Chance) -> Lesson:
     error[:, 0] = (chance.normal(0, 6, 2)[[0, 1, 1, 0]] + chance.normal(0, 3, 4)) * sloppy
     error[:, 1] = chance.normal(0, 3 * sloppy, 2).clip(-4, 14)[[0, 0, 1, 1]] * [-1, -1, 1, 1]
     error[:, 1] += chance.normal(0, 0.4 * sloppy, 4)
-    strip, to_frame = spine_strip.cut(photo.image, photo.outline + error)
+    strip, to_frame = cut(photo.image, photo.outline + error)
     to_strip = np.linalg.inv(to_frame)
     from_spine = to_strip @ onto((0, 0, 1, 1), photo.outline)
     left, middle, right = (
@@ -112,7 +112,7 @@ def _varied(chance: Chance, lesson: Lesson) -> Lesson:
 
 
 def _retoned(chance: Chance, image: Pixels) -> Pixels:
-    level = spine_strip.PAPER_LEVEL
+    level = PAPER_LEVEL
     tones = level * (np.arange(256) / level) ** chance.log_between(0.75, 1.35)
     tones *= chance.between(0.92, 1.08)
     return np.asarray(cv2.LUT(image, tones.clip(0, 255).round().astype(np.uint8)))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linewatch.detect.spine_strip import CELL_COLUMNS, MARGIN_COLUMNS, PAPER_LEVEL
+from linewatch.detect.books.strip import CELL_COLUMNS, MARGIN_COLUMNS, PAPER_LEVEL
 from linewatch_lab.training.detector import Residual, conv
 
 Pair = tuple[int, int]
@@ -45,7 +45,7 @@ class Locator(nn.Module):
 
 
 class Reader(nn.Module):
-    """From a uint8 strip to the `rows` and `cells` that `detect.strip_reading` describes.
+    """From a uint8 strip to the `rows` and `cells` that `detect.books.reading` describes.
 
     A crease too faint to see in one place shows in a whole row, so rows are pooled and read
     together. What they say goes back to the cells, which then know which fold they lie on.

@@ -14,7 +14,7 @@ import typer
 from pydantic import BaseModel
 from torch import Tensor, nn
 
-from linewatch.detect.spine_strip import COLUMNS
+from linewatch.detect.books.strip import COLUMNS
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.books import lessons
 from linewatch_lab.books.networks import Locator, Reader

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from linewatch.detect.dynet import SIDE_PX
+from linewatch.detect.books.dynet import SIDE_PX
 from linewatch.station.settings import Step
 from linewatch_lab.render.scenes import SCENES
 from linewatch_lab.study import own_models, torchvision_models, yolo

@@ -6,10 +6,10 @@ from typing import Protocol
 from linewatch.boxes import Pixels
 from linewatch.detect.adopted import AdoptedFinder
 from linewatch.detect.backend import Backend
-from linewatch.detect.dynet import DyNetFinder
+from linewatch.detect.books.dynet import DyNetFinder
+from linewatch.detect.books.ladder import LadderFinder
 from linewatch.detect.edges import at_edge
 from linewatch.detect.finder import Finder
-from linewatch.detect.ladder import LadderFinder
 from linewatch.records import Objects
 from linewatch.station.settings import Detect
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from linewatch.boxes import Pixels
 from linewatch.detect.backend import Backend
-from linewatch.detect.spine_objects import Spine, spine_objects
-from linewatch.detect.spine_outline import Sighting, sight
-from linewatch.detect.spine_strip import cut, lengthened, straightened
-from linewatch.detect.strip_reading import read
+from linewatch.detect.books.objects import Spine, spine_objects
+from linewatch.detect.books.outline import Sighting, sight
+from linewatch.detect.books.reading import read
+from linewatch.detect.books.strip import cut, lengthened, straightened
 from linewatch.pixels import grey
 from linewatch.records import Objects
 from linewatch.spine_plane import moved, onto

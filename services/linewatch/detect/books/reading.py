@@ -14,10 +14,10 @@ from scipy.special import expit, softmax
 
 from linewatch.boxes import Floats, Indices, Mask, Pixels
 from linewatch.detect.backend import Backend
-from linewatch.detect.spine_models import answers
-from linewatch.detect.spine_objects import Spine
-from linewatch.detect.spine_outline import Sighting, line_through
-from linewatch.detect.spine_strip import CELL_COLUMNS, COLUMNS, MARGIN_COLUMNS, MARGIN_ROWS
+from linewatch.detect.books.models import answers
+from linewatch.detect.books.objects import Spine
+from linewatch.detect.books.outline import Sighting, line_through
+from linewatch.detect.books.strip import CELL_COLUMNS, COLUMNS, MARGIN_COLUMNS, MARGIN_ROWS
 from linewatch.spine_plane import moved, moved_boxes
 
 _CENTRES = (np.arange(COLUMNS // CELL_COLUMNS) + 0.5) * CELL_COLUMNS

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from linewatch.boxes import Floats, Mask, Pixels, direction
 from linewatch.detect.backend import Backend
-from linewatch.detect.spine_models import answers
+from linewatch.detect.books.models import answers
 from linewatch.pixels import resized
 
 SIDE_PX, MULTIPLE_PX, MASK_STRIDE_PX = 320, 16, 2

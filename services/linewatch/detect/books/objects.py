@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linewatch.boxes import Floats, canonical
-from linewatch.detect.spine_outline import Sighting
+from linewatch.detect.books.outline import Sighting
 from linewatch.records import Objects
 from linewatch.spine_plane import moved, moved_boxes, onto, sides_px
 from linewatch.station.settings import BOOK_CLASSES

@@ -9,10 +9,10 @@ import numpy as np
 
 from linewatch.boxes import Floats, Pixels, corners, local
 from linewatch.detect.backend import Backend
-from linewatch.detect.spine_models import answers
-from linewatch.detect.spine_objects import Spine, spine_objects
-from linewatch.detect.spine_outline import Sighting, outline_of
-from linewatch.detect.spine_strip import straightened
+from linewatch.detect.books.models import answers
+from linewatch.detect.books.objects import Spine, spine_objects
+from linewatch.detect.books.outline import Sighting, outline_of
+from linewatch.detect.books.strip import straightened
 from linewatch.pixels import grey, resized
 from linewatch.records import Objects
 from linewatch.spine_plane import moved, moved_boxes, onto, sides_px, warped
