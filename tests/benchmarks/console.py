@@ -15,7 +15,7 @@ from linewatch.console.history.database import Database
 from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
 from linewatch.console.history.tallies import PERIODS
-from linewatch.transport import following, topics
+from linewatch.transport.kafka import following, topics
 from tests.console import made
 from tests.console.browser import PATIENCE_MS, chromium
 from tests.stack import samples

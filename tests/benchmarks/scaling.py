@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from linewatch import cli
-from linewatch.transport import broker, stages
+from linewatch.transport import stages
+from linewatch.transport.kafka import broker
 from tests.stack import samples
 from tests.stack.line import Line, frame
 from tests.stack.local.processes import until

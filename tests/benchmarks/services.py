@@ -15,7 +15,7 @@ import numpy as np
 from linewatch import Inspector, demo_frames
 from linewatch.capture.files import shots
 from linewatch.report.run_folder import RunFolder
-from linewatch.transport import following, topics
+from linewatch.transport.kafka import following, topics
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
 from linewatch_lab.render import hulls

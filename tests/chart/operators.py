@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from kafka import admin as kafka
 
-from linewatch.transport import broker
+from linewatch.transport.kafka import broker
 from tests.chart import tools
 from tests.chart.rendering import NAMESPACE
 from tests.stack.local.processes import Process, http_get

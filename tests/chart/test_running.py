@@ -15,12 +15,12 @@ from urllib3 import make_headers
 from linewatch.bridge.parts import Reason
 from linewatch.errors import LinewatchError
 from linewatch.station import load_station
-from linewatch.transport import broker, following, topics
-from linewatch.transport.catalogue import Catalogue, model_name
+from linewatch.transport.clients.submitting import Client, channel
 from linewatch.transport.failures import OutageError
+from linewatch.transport.kafka import broker, following, topics
 from linewatch.transport.stages import STAGES
-from linewatch.transport.store import Store
-from linewatch.transport.submitting import Client, channel
+from linewatch.transport.storage.catalogue import Catalogue, model_name
+from linewatch.transport.storage.store import Store
 from tests.bridge.plc import PART, READY, ModbusPlc
 from tests.chart import operators, policies
 from tests.chart.node import Node

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from linewatch.transport import topics
+from linewatch.transport.kafka import topics
 from linewatch.transport.settings import Settings, variable
 from linewatch.transport.stages import STAGES
 from tests.chart.policies import End, allows, far_end

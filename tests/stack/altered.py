@@ -11,7 +11,8 @@ import numpy as np
 
 from linewatch.cli import main
 from linewatch.records import Objects
-from linewatch.transport import ledger, stages
+from linewatch.transport import stages
+from linewatch.transport.kafka import ledger
 
 
 def program(change):

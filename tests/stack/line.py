@@ -5,11 +5,11 @@ import json
 from prometheus_client.parser import text_string_to_metric_families
 
 from linewatch.station import load_station
-from linewatch.transport import broker, following, topics
-from linewatch.transport.catalogue import Catalogue
+from linewatch.transport.clients.submitting import Client, channel
 from linewatch.transport.failures import patiently
-from linewatch.transport.store import Store
-from linewatch.transport.submitting import Client, channel
+from linewatch.transport.kafka import broker, following, topics
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 from tests.stack import samples
 from tests.stack.local.processes import http_get, until

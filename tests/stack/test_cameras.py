@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from linewatch.transport.camera_client import RemoteCameras
+from linewatch.transport.clients.camera_client import RemoteCameras
 from linewatch.transport.failures import BadMessageError, MissingError
 from tests.cameras.fakes import HttpCamera, camera, exposures, jpeg, scene
 from tests.stack.local.processes import until

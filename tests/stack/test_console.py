@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from linewatch import demo_frames
 from linewatch.console.false_alarms import false_alarms
-from linewatch.transport import broker, following, topics
+from linewatch.transport.kafka import broker, following, topics
 from tests.console import made
 from tests.console.browser import PATIENCE_MS, chromium
 from tests.stack import samples

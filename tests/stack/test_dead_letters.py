@@ -6,9 +6,9 @@ import uuid
 import pytest
 
 from linewatch.station import load_station
-from linewatch.transport import archive
 from linewatch.transport.stages import STAGES
 from linewatch.transport.v1 import inspection_pb2 as pb
+from linewatch.transport.work import archive
 from tests.stack import samples
 from tests.stack.line import frame
 from tests.stack.local.processes import until

@@ -2,7 +2,7 @@
 
 import json
 
-from linewatch.transport import topics
+from linewatch.transport.kafka import topics
 from tests.stack import samples
 from tests.stack.line import frame
 

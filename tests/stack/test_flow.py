@@ -9,7 +9,7 @@ import pytest
 from cloudevents.http import from_json
 
 from linewatch import stations
-from linewatch.transport import broker
+from linewatch.transport.kafka import broker
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
 from tests.stack import samples

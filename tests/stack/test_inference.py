@@ -16,10 +16,10 @@ from linewatch.detect import Finder
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.station import load_station
-from linewatch.transport.catalogue import Catalogue, model_name
 from linewatch.transport.failures import BadMessageError, OutageError, patiently
 from linewatch.transport.inference import remote, triton_repository
 from linewatch.transport.inference.backends import backends_for
+from linewatch.transport.storage.catalogue import Catalogue, model_name
 from linewatch_lab.books import dynet_training, scene
 from tests.stack import samples
 from tests.stack.local import servers as local

@@ -13,9 +13,9 @@ from linewatch.calibrating.target import Target
 from linewatch.detect.finders import finder_for
 from linewatch.published import result_json
 from linewatch.station.settings import Calibration
-from linewatch.transport.catalogue import Catalogue
 from linewatch.transport.failures import patiently
 from linewatch.transport.inference.backends import backends_for
+from linewatch.transport.storage.catalogue import Catalogue
 from tests.adopting.exports import exported, firing, picture
 from tests.stack.line import frame
 

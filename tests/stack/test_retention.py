@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from linewatch.transport.store import Store
+from linewatch.transport.storage.store import Store
 
 LARGE = "<ObjectSizeGreaterThan>1000000</ObjectSizeGreaterThan>"
 

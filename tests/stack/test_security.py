@@ -13,13 +13,14 @@ from kafka import admin as rules
 from minio.credentials import AssumeRoleProvider
 
 from linewatch.station import load_station
-from linewatch.transport import broker, doctor, topics
-from linewatch.transport.catalogue import model_name
+from linewatch.transport.clients import doctor
+from linewatch.transport.clients.submitting import channel
 from linewatch.transport.failures import OutageError
 from linewatch.transport.inference import triton_repository
 from linewatch.transport.inference.backends import backends_for
-from linewatch.transport.store import Store
-from linewatch.transport.submitting import channel
+from linewatch.transport.kafka import broker, topics
+from linewatch.transport.storage.catalogue import model_name
+from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
 from tests.stack import samples

@@ -12,9 +12,9 @@ from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
 from linewatch.console.messages import Result
 from linewatch.station import load_station
-from linewatch.transport import archive
-from linewatch.transport.catalogue import Catalogue
 from linewatch.transport.parcel import Parcel
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.work import archive
 from tests.console import made
 
 V1 = Path(__file__).with_name("v1")

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from linewatch.transport import broker
 from linewatch.transport.failures import OutageError
+from linewatch.transport.kafka import broker
 from linewatch.transport.settings import Settings
 from tests.stack.local.processes import until
 from tests.stack.local.stack import free_port

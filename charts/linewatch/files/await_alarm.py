@@ -10,9 +10,9 @@ import typer
 from linewatch.capture.files import shots
 from linewatch.cli.service_options import with_settings
 from linewatch.errors import LinewatchError
-from linewatch.transport import following, topics
+from linewatch.transport.clients.submitting import Client, channel, submission
+from linewatch.transport.kafka import following, topics
 from linewatch.transport.settings import Settings
-from linewatch.transport.submitting import Client, channel, submission
 
 
 @with_settings("Installation", "Kafka", "gRPC")

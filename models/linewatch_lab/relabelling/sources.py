@@ -89,9 +89,10 @@ def _spool(picture: bytes | None, scratch: Path) -> Fetch | None:
 
 def from_services(settings: Settings, skipped: Counter[str]) -> Iterator[Offer]:
     """Every result that Kafka still holds, with its frame from the store."""
-    from linewatch.transport import archive, following, topics
     from linewatch.transport.failures import BadMessageError
-    from linewatch.transport.store import EVIDENCE, FRAMES, Store
+    from linewatch.transport.kafka import following, topics
+    from linewatch.transport.storage.store import EVIDENCE, FRAMES, Store
+    from linewatch.transport.work import archive
 
     store = Store(settings)
 

@@ -15,11 +15,11 @@ from linewatch.bridge.gate import Gate
 from linewatch.bridge.parts import Part, Reason, Sighting
 from linewatch.capture.cameras import Cameras, CameraState
 from linewatch.errors import LinewatchError
-from linewatch.transport import broker, following, topics
-from linewatch.transport.camera_client import RemoteCameras
+from linewatch.transport.clients.camera_client import RemoteCameras
+from linewatch.transport.clients.submitting import channel
 from linewatch.transport.failures import patiently
+from linewatch.transport.kafka import broker, following, topics
 from linewatch.transport.settings import Settings
-from linewatch.transport.submitting import channel
 
 _ASK_EVERY_S = 1
 _GONE_AFTER_S = 3

@@ -31,8 +31,8 @@ def submit(  # noqa: PLR0913, PLR0917
     Exits with 1 if a frame was refused or, with --wait, did not pass, and 2 if it could not run.
     """
     from linewatch.capture.files import list_files, shots
+    from linewatch.transport.clients.submitting import Client, channel, submission
     from linewatch.transport.failures import BadMessageError
-    from linewatch.transport.submitting import Client, channel, submission
 
     if any("=" not in pair for pair in tag or ()):
         raise LinewatchError("Write a tag as --tag KEY=VALUE.")
@@ -65,7 +65,7 @@ def alarms(
     ] = True,
 ) -> None:
     """Print alarms as they are raised, one CloudEvent a line."""
-    from linewatch.transport import following, topics
+    from linewatch.transport.kafka import following, topics
 
     with following.reader(settings, topics.ALARMS, from_start=from_start or not follow) as client:
         batches = iter(lambda: following.poll(client), None)
@@ -96,7 +96,7 @@ def replay(
 
     Exits with 1 if some could not be sent.
     """
-    from linewatch.transport import replaying
+    from linewatch.transport.clients import replaying
     from linewatch.transport.failures import BadMessageError
 
     if bool(frame_ids) == dead_letters:
@@ -124,7 +124,7 @@ def replay(
 @with_settings("Installation", "Kafka", "Store", "Inference", "Retention")
 def doctor(settings: Settings) -> None:
     """Check Kafka, the stages, the store and inference. Exits with 1 if something is wrong."""
-    from linewatch.transport.doctor import examine
+    from linewatch.transport.clients.doctor import examine
 
     all_well = True
     for subject, well, text in examine(settings):

@@ -44,9 +44,9 @@ def publish(
     To roll back, publish the old station again.
     """
     from linewatch.station import load_station
-    from linewatch.transport.catalogue import Catalogue, models_of
     from linewatch.transport.inference.signature import signature
-    from linewatch.transport.store import Store
+    from linewatch.transport.storage.catalogue import Catalogue, models_of
+    from linewatch.transport.storage.store import Store
 
     loaded = [load_station(station, mm_per_px) for station in stations]
     for station in loaded:
@@ -77,10 +77,10 @@ def repository(
 ) -> None:
     """Write Triton's model repository."""
     from linewatch.station import load_station
-    from linewatch.transport.catalogue import Catalogue, model_name, models_of
     from linewatch.transport.failures import patiently
     from linewatch.transport.inference.triton_repository import write
-    from linewatch.transport.store import Store
+    from linewatch.transport.storage.catalogue import Catalogue, model_name, models_of
+    from linewatch.transport.storage.store import Store
 
     written: set[str] = set()
 

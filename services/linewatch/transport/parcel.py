@@ -12,7 +12,7 @@ from linewatch.records import Frame, Objects
 from linewatch.report.canvas import png
 from linewatch.station import Station
 from linewatch.transport.failures import BadMessageError
-from linewatch.transport.store import Store
+from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 

@@ -12,22 +12,24 @@ from typing import NoReturn
 
 from linewatch.allocation import share_freed_memory
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.transport import camera_service, metrics, telemetry, topics
-from linewatch.transport.broker import Sender
-from linewatch.transport.catalogue import Catalogue
-from linewatch.transport.consuming import Loop
-from linewatch.transport.couriers import Destination
+from linewatch.transport import metrics, telemetry
+from linewatch.transport.cameras import camera_service
+from linewatch.transport.cameras.couriers import Destination
+from linewatch.transport.capture.intake import Intake
 from linewatch.transport.failures import OutageError, patiently
 from linewatch.transport.inference.backends import backends_for
-from linewatch.transport.intake import Intake
+from linewatch.transport.kafka import topics
+from linewatch.transport.kafka.broker import Sender
+from linewatch.transport.kafka.consuming import Loop
 from linewatch.transport.probes import Health, serve_probes
 from linewatch.transport.rpc import Server
 from linewatch.transport.settings import Settings
-from linewatch.transport.stage_calls import StageCalls
 from linewatch.transport.stages import STAGES
-from linewatch.transport.store import Store
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2_grpc as services
-from linewatch.transport.worker import Worker
+from linewatch.transport.work.stage_calls import StageCalls
+from linewatch.transport.work.worker import Worker
 
 # The largest tile that detect sends a model, in colour, is smaller.
 _MODEL_MESSAGE_MB = 256
@@ -134,7 +136,7 @@ def _line(
         names.append("linewatch.v1.StageService")
         jobs += [partial(consume, worker) for worker in workers.values()]
     if "console" in parts:
-        from linewatch.transport.console_service import console_jobs
+        from linewatch.transport.console.console_service import console_jobs
 
         jobs += console_jobs(settings, store, sender, health, rig)
     return names, jobs

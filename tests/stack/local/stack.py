@@ -138,8 +138,8 @@ class Stack:
         return done
 
     def start_servers(self):
-        from linewatch.transport.catalogue import Catalogue
-        from linewatch.transport.store import Store
+        from linewatch.transport.storage.catalogue import Catalogue
+        from linewatch.transport.storage.store import Store
 
         self.minio.start()
         self.kafka.start()

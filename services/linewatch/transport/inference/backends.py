@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from linewatch.detect import Backend
-from linewatch.transport.catalogue import model_name
 from linewatch.transport.settings import Settings
+from linewatch.transport.storage.catalogue import model_name
 
 if TYPE_CHECKING:
     from linewatch.transport.inference.remote import Servers

@@ -15,10 +15,10 @@ import grpc
 
 from linewatch.detect.in_process import OpenVino
 from linewatch.errors import LinewatchError
-from linewatch.transport.catalogue import Catalogue
 from linewatch.transport.inference.signature import signature
 from linewatch.transport.probes import Health
 from linewatch.transport.rpc import refusing
+from linewatch.transport.storage.catalogue import Catalogue
 from linewatch.transport.telemetry import working_on
 
 try:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
 
-from linewatch.transport import broker, following, topics
 from linewatch.transport.failures import OutageError, patiently
+from linewatch.transport.kafka import broker, following, topics
 from linewatch.transport.settings import Settings
 
 

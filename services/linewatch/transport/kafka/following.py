@@ -7,7 +7,7 @@ from typing import Any
 
 from kafka import KafkaConsumer
 
-from linewatch.transport import broker
+from linewatch.transport.kafka import broker
 from linewatch.transport.settings import Settings
 
 

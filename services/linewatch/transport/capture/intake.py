@@ -13,19 +13,20 @@ import grpc
 from linewatch import records
 from linewatch.capture.decoding import check_header
 from linewatch.errors import UnreadableError
-from linewatch.transport import archive, outlet, stages
-from linewatch.transport.awaiting import Verdicts
-from linewatch.transport.backlog import Backlog
-from linewatch.transport.broker import Sender
-from linewatch.transport.catalogue import Catalogue
+from linewatch.transport import stages
+from linewatch.transport.capture.awaiting import Verdicts
+from linewatch.transport.capture.backlog import Backlog
 from linewatch.transport.failures import BadMessageError, ConflictError, MissingError, OutageError
+from linewatch.transport.kafka.broker import Sender
 from linewatch.transport.probes import Health
 from linewatch.transport.rpc import refusing
 from linewatch.transport.settings import Settings
-from linewatch.transport.store import FRAMES, Store
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import FRAMES, Store
 from linewatch.transport.telemetry import working_on
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceServicer
+from linewatch.transport.work import archive, outlet
 
 _MAX_CHARACTERS = {
     "station": 100,

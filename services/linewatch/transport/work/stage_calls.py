@@ -15,7 +15,7 @@ from linewatch.transport.parcel import Parcel
 from linewatch.transport.rpc import refusing
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import StageServiceServicer
-from linewatch.transport.worker import Worker
+from linewatch.transport.work.worker import Worker
 
 
 class StageCalls(StageServiceServicer):

@@ -4,7 +4,7 @@ from kafka import KafkaAdminClient, KafkaConsumer
 from kafka.errors import AuthorizationError, PolicyViolationError, TopicAlreadyExistsError
 
 from linewatch.errors import LinewatchError
-from linewatch.transport import broker
+from linewatch.transport.kafka import broker
 from linewatch.transport.settings import Settings
 from linewatch.transport.stages import STAGES
 

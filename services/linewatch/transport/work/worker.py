@@ -10,14 +10,16 @@ from google.protobuf.message import DecodeError
 
 from linewatch.errors import LinewatchError
 from linewatch.records import Alarm, Inspection, Objects, digest
-from linewatch.transport import archive, metrics, outlet, stages, topics
-from linewatch.transport.broker import Sender, headers_of
-from linewatch.transport.catalogue import Catalogue
+from linewatch.transport import metrics, stages
 from linewatch.transport.failures import BadMessageError, MissingError, OutageError
+from linewatch.transport.kafka import topics
+from linewatch.transport.kafka.broker import Sender, headers_of
 from linewatch.transport.parcel import Parcel, frame_of, is_frame_id
-from linewatch.transport.store import Store
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import Store
 from linewatch.transport.telemetry import working_on
 from linewatch.transport.v1 import inspection_pb2 as pb
+from linewatch.transport.work import archive, outlet
 
 MAX_DEATHS = 3
 _MAX_TICKET_BYTES = 64 * 1024

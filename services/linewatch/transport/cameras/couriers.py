@@ -11,6 +11,8 @@ from google.protobuf.message import DecodeError
 
 from linewatch.capture.outbox import Outbox
 from linewatch.errors import LinewatchError
+from linewatch.transport.cameras.spool import Lane
+from linewatch.transport.cameras.spooling import Spool
 from linewatch.transport.failures import (
     BadMessageError,
     ConflictError,
@@ -18,8 +20,6 @@ from linewatch.transport.failures import (
     OutageError,
     patiently,
 )
-from linewatch.transport.spool import Lane
-from linewatch.transport.spooling import Spool
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 _WAKE_EVERY_S = 0.5

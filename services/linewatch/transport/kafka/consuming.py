@@ -9,9 +9,10 @@ from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 
-from linewatch.transport import broker, metrics
+from linewatch.transport import metrics
 from linewatch.transport.failures import OutageError, back_off_s, patiently
-from linewatch.transport.ledger import Ledger, Task
+from linewatch.transport.kafka import broker
+from linewatch.transport.kafka.ledger import Ledger, Task
 from linewatch.transport.probes import Health
 from linewatch.transport.settings import Settings
 

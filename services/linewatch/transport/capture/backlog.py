@@ -3,8 +3,8 @@
 import threading
 import time
 
-from linewatch.transport import broker, topics
 from linewatch.transport.failures import FullError, OutageError, patiently
+from linewatch.transport.kafka import broker, topics
 from linewatch.transport.settings import Settings
 
 _INTERVAL_S = 1

@@ -9,10 +9,11 @@ from pydantic_core import to_json
 
 from linewatch.published import AlarmEvent, alarm_json, result_json
 from linewatch.records import Inspection
-from linewatch.transport import metrics, topics
-from linewatch.transport.broker import Sender
+from linewatch.transport import metrics
 from linewatch.transport.failures import BadMessageError
-from linewatch.transport.store import FRAMES, Store
+from linewatch.transport.kafka import topics
+from linewatch.transport.kafka.broker import Sender
+from linewatch.transport.storage.store import FRAMES, Store
 from linewatch.transport.telemetry import trace_headers
 from linewatch.transport.v1 import inspection_pb2 as pb
 

@@ -12,14 +12,15 @@ from linewatch.console.history.keeping import History
 from linewatch.console.history.retention import Retention
 from linewatch.console.server import serving
 from linewatch.console.state import Console
-from linewatch.transport import metrics, topics
-from linewatch.transport.broker import Sender
-from linewatch.transport.console_feed import feed
-from linewatch.transport.console_line import RemoteLine
+from linewatch.transport import metrics
+from linewatch.transport.console.console_feed import feed
+from linewatch.transport.console.console_line import RemoteLine
 from linewatch.transport.failures import OutageError, patiently
+from linewatch.transport.kafka import topics
+from linewatch.transport.kafka.broker import Sender
 from linewatch.transport.probes import Health
 from linewatch.transport.settings import Settings, addresses
-from linewatch.transport.store import Store
+from linewatch.transport.storage.store import Store
 
 _NO_KAFKA = "No contact with Kafka, so new alarms do not show here."
 

@@ -12,14 +12,14 @@ from linewatch.capture.camera_file import load_cameras
 from linewatch.capture.rig import Rig
 from linewatch.capture.state import State
 from linewatch.records import CameraFault, digest
-from linewatch.transport.camera_calls import CameraCalls
-from linewatch.transport.camera_client import RemoteCameras
-from linewatch.transport.couriers import Destination, FrameCourier, carry_events
+from linewatch.transport.cameras.camera_calls import CameraCalls
+from linewatch.transport.cameras.couriers import Destination, FrameCourier, carry_events
+from linewatch.transport.cameras.spooling import Spool
+from linewatch.transport.clients.camera_client import RemoteCameras
+from linewatch.transport.clients.submitting import Client, channel
 from linewatch.transport.probes import Health
 from linewatch.transport.rpc import Server
 from linewatch.transport.settings import Settings
-from linewatch.transport.spooling import Spool
-from linewatch.transport.submitting import Client, channel
 from linewatch.transport.v1.inspection_pb2_grpc import add_CameraServiceServicer_to_server
 
 SERVICE_NAME = "linewatch.v1.CameraService"

@@ -7,11 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from linewatch.errors import LinewatchError
-from linewatch.transport import broker, topics
-from linewatch.transport.catalogue import Catalogue, model_name, models_of
+from linewatch.transport.kafka import broker, topics
 from linewatch.transport.settings import Settings, addresses
 from linewatch.transport.stages import STAGES
-from linewatch.transport.store import Store
+from linewatch.transport.storage.catalogue import Catalogue, model_name, models_of
+from linewatch.transport.storage.store import Store
 
 # The first entry whose pattern is in the failure's text gives the advice.
 _ADVICE = {

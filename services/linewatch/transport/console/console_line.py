@@ -9,12 +9,12 @@ from linewatch.capture.cameras import Cameras, CameraState
 from linewatch.console.line import NO_CONTACT
 from linewatch.errors import LinewatchError
 from linewatch.station import Station
-from linewatch.transport.camera_client import RemoteCameras
-from linewatch.transport.catalogue import Catalogue
+from linewatch.transport.clients.camera_client import RemoteCameras
+from linewatch.transport.clients.submitting import channel
 from linewatch.transport.failures import BadMessageError, OutageError
 from linewatch.transport.settings import Settings
-from linewatch.transport.store import EVIDENCE, FRAMES, Store
-from linewatch.transport.submitting import channel
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import EVIDENCE, FRAMES, Store
 
 _CALL_S = 3
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from linewatch.records import digest
 from linewatch.station import Station
 from linewatch.station.settings import Settings as StationSettings
 from linewatch.transport.failures import MissingError
-from linewatch.transport.store import Store
+from linewatch.transport.storage.store import Store
 
 # A running capture service takes up a newly published version within this time.
 FRESH_S = 2

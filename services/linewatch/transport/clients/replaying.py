@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from google.protobuf.message import DecodeError
 
-from linewatch.transport import archive, broker, following, outlet, stages, topics
-from linewatch.transport.catalogue import Catalogue
+from linewatch.transport import stages
 from linewatch.transport.failures import BadMessageError
+from linewatch.transport.kafka import broker, following, topics
 from linewatch.transport.parcel import is_frame_id
 from linewatch.transport.settings import Settings
-from linewatch.transport.store import Store
+from linewatch.transport.storage.catalogue import Catalogue
+from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
+from linewatch.transport.work import archive, outlet
 
 
 class Replayer:

@@ -15,8 +15,9 @@ from linewatch.console.history.database import now_ms
 from linewatch.console.history.keeping import Position
 from linewatch.console.line import ORIGINAL
 from linewatch.console.state import Console
-from linewatch.transport import broker, metrics, topics
-from linewatch.transport.console_line import RemoteLine
+from linewatch.transport import metrics
+from linewatch.transport.console.console_line import RemoteLine
+from linewatch.transport.kafka import broker, topics
 from linewatch.transport.probes import Health
 from linewatch.transport.settings import Settings
 

@@ -8,7 +8,7 @@ from linewatch.records import Inspection
 from linewatch.report import pictures
 from linewatch.transport.failures import FullError, MissingError
 from linewatch.transport.parcel import Parcel
-from linewatch.transport.store import EVIDENCE, FRAMES, Store
+from linewatch.transport.storage.store import EVIDENCE, FRAMES, Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 # A frame's further alarms point at its overview, so that drawing does not hold them all up.

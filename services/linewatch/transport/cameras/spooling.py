@@ -13,10 +13,10 @@ from linewatch.errors import UnreadableError, suggestion
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent, digest
 from linewatch.report.canvas import png
+from linewatch.transport.cameras.spool import Lane
 from linewatch.transport.failures import (
     MissingError,
 )
-from linewatch.transport.spool import Lane
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 _EVENTS = "events"

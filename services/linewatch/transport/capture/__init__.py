@@ -1,0 +1,1 @@
+"""The capture service's front door: a frame is checked, stored and queued."""

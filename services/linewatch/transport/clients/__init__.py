@@ -1,0 +1,1 @@
+"""What the commands and other services use to reach a running line."""

@@ -1,0 +1,1 @@
+"""Kafka: clients, topics, the stages' loop, and what it may commit."""

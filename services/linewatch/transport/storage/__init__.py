@@ -1,0 +1,1 @@
+"""The object store, and the stations that are published in it."""
