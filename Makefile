@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy schemas proto constraints
+.PHONY: demo test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
@@ -58,6 +58,10 @@ model-workpieces: .venv/.development
 
 model-%: .venv/.development
 	$(BIN)/python -m linewatch_lab.training.recipe models/recipes/$*.yaml
+
+reference: schemas .venv/.development
+	$(BIN)/python -m tests.manual.reference > .venv/reference.md
+	mv .venv/reference.md docs/reference.md
 
 schemas: .venv/.runtime
 	mkdir -p docs/schemas

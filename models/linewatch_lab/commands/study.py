@@ -23,7 +23,10 @@ def study(
         bool, typer.Option("--overwrite", help="Start afresh, and do not resume what is in --out.")
     ] = False,
 ) -> None:
-    """Run a grid of experiments, and say what it shows. A stopped study resumes."""
+    """Run a grid of experiments, and say what it shows. A stopped study resumes.
+
+    Exits with 1 if a run failed.
+    """
     need_lab()
     # Backbones come from the cache that `train` fills, and nothing is downloaded.
     os.environ.setdefault("HF_HUB_OFFLINE", "1")

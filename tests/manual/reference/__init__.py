@@ -1,0 +1,1 @@
+"""Makes docs/reference.md from the code. `make reference` writes it."""

@@ -1,0 +1,11 @@
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_reference_is_what_the_code_says():
+    made = subprocess.check_output([sys.executable, "-m", "tests.manual.reference"], cwd=ROOT)
+    kept = (ROOT / "docs" / "reference.md").read_bytes()
+    assert kept.decode().splitlines() == made.decode().splitlines(), "Run `make reference`."
