@@ -12,7 +12,7 @@ from prometheus_client.metrics import MetricWrapperBase
 from prometheus_client.registry import Collector
 
 import linewatch
-from linewatch.transport import topics as line_topics
+from linewatch.transport.kafka import topics as line_topics
 from linewatch.transport.settings import Settings
 from linewatch.transport.stages import STAGES
 from tests.manual.reference.markdown import code, line, table
