@@ -180,7 +180,7 @@ def test_a_batch_that_fails_leaves_its_position_unread(history):
 def test_garbled_messages_are_skipped_and_the_rest_is_kept(history):
     good = json.loads(made.result(HULL))
     changes = [{"objects": []}, {"captured_at": "soon"}, {"sequence": -1}, {"verdict": 1}]
-    changes += [{"captured_at": "9999-12-31T23:59:59-23:00"}, {"camera": "\ud800"}]
+    changes += [{"captured_at": "10000-01-01T00:00:00Z"}, {"camera": "\ud800"}]
     bad = [b"", b"\xff", b"[" * 10_000, *(json.dumps(good | c).encode() for c in changes)]
     history.take([*bad, json.dumps(good | {"sequence": 2**64 - 1, "new": 1}).encode()], bad)
     assert len(incidents(history)) == 1

@@ -118,7 +118,7 @@ GOOD = ("nut", 80, 45, 120, 55)
             "line 4: <xmin> must hold a number, not '1,5'",
         ),
         ("a.xml", voc(GOOD, ("", 1, 2, 3, 4)), "line 4: the object has no <name>"),
-        ("a.xml", voc(("nut", "nan", 2, 3, 4)), "line 3: the box lies far outside"),
+        ("a.xml", voc(("nut", "nan", 2, 3, 4)), "line 3: <xmin> must hold a number"),
         ("a.xml", voc(GOOD, ("a & b", 1, 2, 3, 4)), "line 4: not valid XML"),
         ("a.xml", "\n\n" + voc(("", 1, 2, 3, 4)), "line 5: the object has no <name>"),
         ("a.xml", voc(("écrou", 1, 2, 3, 4)).encode("cp1252"), "line 3: not valid XML in UTF-8"),

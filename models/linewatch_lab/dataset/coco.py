@@ -20,6 +20,7 @@ from linewatch_lab.dataset.sizes import to_shares
 Record = TypeVar("Record", Annotation, Category, Image)
 
 MAX_BYTES = 512 * 2**20
+MAX_BAD_ENTRIES = 1000
 _KEYS = re.compile('"(categories|category_id|file_name)"')
 _NAMES = re.compile("(?i)annotations|coco|instances")
 _GAP = re.compile(r"[\s,:]*")
@@ -107,6 +108,7 @@ class _File:
         return [found[0] for found in images.values() if found]
 
     def _each(self, key: str, kind: type[Record]) -> Iterator[tuple[int, Record]]:
+        bad = 0
         for number, (line, row) in enumerate(self._rows.get(key, []), 1):
             try:
                 yield line, kind.model_validate(row)
@@ -115,6 +117,8 @@ class _File:
                 place = "".join(f"{part}: " for part in first["loc"][:1])
                 reason = f"entry {number} of '{key}': {place}{first['msg']}"
                 self._faults.append(Fault(self._path, line, reason))
+                if (bad := bad + 1) >= MAX_BAD_ENTRIES:
+                    raise ValueError(f"'{key}' is not read past {bad:,} broken entries") from None
 
 
 def _lists_with_lines(text: str) -> dict[str, list[tuple[int, Any]]]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
 
 from linewatch.boxes import Floats
 from linewatch_lab.dataset.labels import NoAreaError, rectangle
@@ -12,6 +12,7 @@ from linewatch_lab.dataset.labels import NoAreaError, rectangle
 # 1, 1.0 and "1" are one id.
 Id = Annotated[str, BeforeValidator(lambda value: str(value).strip().removesuffix(".0"))]
 Number = Annotated[float, Field(allow_inf_nan=False)]
+_Side = Annotated[int, Field(ge=1, le=2**24)]
 
 
 class Category(BaseModel, coerce_numbers_to_str=True):
@@ -31,7 +32,7 @@ class _Mask(BaseModel):
     """Runs of background and object in turn, down the columns. `size` is height and width."""
 
     counts: list[NonNegativeInt] | str
-    size: tuple[PositiveInt, PositiveInt]
+    size: tuple[_Side, _Side]
 
     def hull(self) -> Floats:
         runs = _unpacked(self.counts) if isinstance(self.counts, str) else self.counts

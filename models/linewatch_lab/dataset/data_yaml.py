@@ -1,5 +1,6 @@
 """A YOLO data set's `data.yaml`: its classes, and where each split's photos are."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -53,18 +54,20 @@ def _photos(file: Path, keys: dict[str, Any], key: str, files: list[Path]) -> li
         raise LinewatchError(f"{file}: 'path' and '{key}' must each name a folder or a file.")
     photos: list[Path] = []
     for entry in dict.fromkeys(entries):
+        if len(Path(f"{root}/{entry}".replace("\\", "/")).parts) > disk.MAX_PATH_PARTS:
+            raise LinewatchError(f"{file}: {key}: over the limit of {disk.MAX_PATH_PARTS} folders.")
         place = _locate(file.parent, str(root), str(entry))
         if not place:
             if key == "test":  # exports name a test split whether or not they hold one
                 continue
-            raise LinewatchError(f"{file}: {key}: found no '{entry}' in {file.parent}.")
+            raise LinewatchError(f"{file}: {key}: found no '{entry!s:.200}' in {file.parent}.")
         if place.is_dir():
             photos += disk.with_suffix(disk.files_in(place), *disk.PHOTO_SUFFIXES)
             continue
         known = disk.Photos(files)
         for line in _lines(place):
             written = place.parent / line.replace("\\", "/")
-            photo = written if written.is_file() else known.find(line, place.parent, key)
+            photo = written if os.path.isfile(written) else known.find(line, place.parent, key)  # noqa: PTH113
             if not photo:
                 raise LinewatchError(f"{place}: found no photo '{line:.200}'.")
             photos.append(photo)
@@ -91,7 +94,7 @@ def _locate(folder: Path, root: str, entry: str) -> Path | None:
 
 
 def _in_any_case(path: Path) -> Path | None:
-    if path.exists():
+    if os.path.exists(path):  # noqa: PTH110  Path's own raises if the name is too long.
         return path
     if path.parent == path or not (parent := _in_any_case(path.parent)) or not parent.is_dir():
         return None

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
+from linewatch.bounded import read_bounded
 from linewatch.capture.files import OUTPUT_MARK
 
 PHOTO_SUFFIXES = frozenset(
@@ -15,6 +16,10 @@ PHOTO_SUFFIXES = frozenset(
 )
 MAX_FILES = 1_000_000
 MAX_LABEL_BYTES = 32 * 2**20
+MAX_LINES = 200_000
+MAX_PATH_PARTS = 64
+# More namesakes than this are told apart by their folder's name first, which takes no search.
+_FEW_NAMESAKES = 8
 _SPLIT = re.compile(r"(?<![a-z])(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?![a-z])")
 _BACKGROUND_FOLDERS = frozenset({"background", "backgrounds", "negative", "negatives"})
 
@@ -42,9 +47,7 @@ def with_suffix(files: Iterable[Path], *suffixes: str) -> list[Path]:
 
 def read_bytes(path: Path, limit: int = MAX_LABEL_BYTES) -> bytes:
     try:
-        if path.stat().st_size > limit:
-            raise ValueError(f"the file is larger than the limit of {limit >> 20} MiB")
-        return path.read_bytes()
+        return read_bounded(path, limit)
     except OSError as error:
         raise ValueError(f"cannot read the file: {error.strerror}") from error
 
@@ -59,9 +62,16 @@ def read_text(path: Path, limit: int = MAX_LABEL_BYTES) -> str:
         raise ValueError(f"line {line} is not UTF-8 text. Save the file as UTF-8") from error
 
 
+def read_lines(path: Path) -> list[str]:
+    lines = re.split(r"\r\n?|\n", read_text(path).rstrip(), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise ValueError(f"the file has more than the limit of {MAX_LINES:,} lines")
+    return lines
+
+
 def read_list(path: Path) -> list[str]:
     """The lines of a file that have something on them."""
-    return [text for line in read_text(path).splitlines() if (text := line.strip())]
+    return [text for line in read_lines(path) if (text := line.strip())]
 
 
 def tidy(name: object) -> str:
@@ -113,10 +123,13 @@ class Photos:
         """The longest tail of the path decides, then its suffix, the split, and the nearest."""
         name = PureWindowsPath(written.strip())
         stem = name.stem if name.suffix.lower() in PHOTO_SUFFIXES else name.name
-        key = tuple(map(folded, (*name.parts[:-1], stem)))
+        key = tuple(map(folded, (*name.parts[-MAX_PATH_PARTS:-1], stem)))
         home = tuple(map(folded, beside.parts))
         tails = [(*home, *key), *(key[start:] for start in range(len(key)))]
-        options = next((self._index[tail] for tail in tails if tail in self._index), [])
+        tail = next((tail for tail in tails if tail in self._index), ())
+        options = self._index.get(tail, [])
+        if len(options) > _FEW_NAMESAKES:
+            options = self._index.get((*home[-1:], *tail), options)
         if len(options) < 2:
             return options[0] if options else None
         ranks = {
@@ -132,5 +145,5 @@ class Photos:
         }
         first, second, *_ = sorted(options, key=ranks.__getitem__, reverse=True)
         if ranks[first] == ranks[second]:
-            raise ValueError(f"'{written}' could be {first} or {second}")
+            raise ValueError(f"'{written:.200}' could be {first} or {second}")
         return first

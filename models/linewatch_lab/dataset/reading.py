@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from linewatch.errors import LinewatchError
+from linewatch.station.detection import MAX_CLASS_CHARACTERS, MAX_CLASSES
+from linewatch.station.settings import MAX_NAME_CHARACTERS
 from linewatch_lab.dataset import files as disk
 from linewatch_lab.dataset.coco import read_coco
 from linewatch_lab.dataset.contents import Contents, Dataset, Item
@@ -37,10 +39,11 @@ def read_despite_faults(path: Path) -> Dataset:
     """All that can be read. The rest is in the data set's `faults`."""
     if not path.exists():
         raise LinewatchError(f"No such file or folder: {path}")
-    root, faults = _root(path), list[Fault]()
+    faults = list[Fault]()
     try:
-        files = disk.files_in(root)
+        files = disk.files_in(root := _root(path))
         kind, (classes, parts) = _read(path, root, files, faults)
+        _check_classes(classes)
     except (ValueError, OSError) as error:
         raise LinewatchError(f"{path}: {error}.") from error
     splits = {
@@ -56,7 +59,7 @@ def read_despite_faults(path: Path) -> Dataset:
         )
         raise LinewatchError("\n".join([advice, *listed(faults, 3)]))
     return Dataset(
-        (root.resolve().name or "station")[:100],
+        (root.resolve().name or "station")[:MAX_NAME_CHARACTERS],
         classes,
         splits,
         oriented=bool(upright and np.mean(upright) < _UPRIGHT_FROM),
@@ -64,6 +67,16 @@ def read_despite_faults(path: Path) -> Dataset:
         faults=tuple(dict.fromkeys(faults)),
         model_labelled=any(file.name == MODEL_LABELLED for file in files),
     )
+
+
+def _check_classes(classes: tuple[str, ...]) -> None:
+    """Now, and not when the trained station is written."""
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"it has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}")
+    for name in classes:
+        if len(name) > MAX_CLASS_CHARACTERS or "\0" in name:
+            limit = f"the limit of {MAX_CLASS_CHARACTERS} characters"
+            raise ValueError(f"the class {name[:40]!r} has a NUL, or is over {limit}")
 
 
 def _root(path: Path) -> Path:

@@ -7,6 +7,8 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from linewatch.boxes import Floats
+from linewatch.capture.decoding import header_of
+from linewatch.errors import UnreadableError
 
 # For each EXIF orientation that swaps the sides: whether x and y then run backwards.
 _QUARTER_TURNS = {5: (0, 0), 6: (1, 0), 7: (1, 1), 8: (0, 1)}
@@ -15,12 +17,12 @@ _QUARTER_TURNS = {5: (0, 0), 6: (1, 0), 7: (1, 1), 8: (0, 1)}
 def displayed_size(photo: Path) -> tuple[int, int, int]:
     """Width and height after EXIF rotation, and the orientation. Only the header is read."""
     try:
-        with Image.open(photo) as header:
+        with header_of(photo) as header:
             # A PNG's own getexif decodes the pixels, and a TIFF's size is already turned.
             exif = Image.Image.getexif(header) if header.format != "TIFF" else {}
             orientation = exif.get(ExifTags.Base.Orientation, 1)
             width, height = header.size
-    except (OSError, ValueError, ImportError, Image.DecompressionBombError) as error:
+    except UnreadableError as error:
         raise ValueError(f"{photo.name} is not a readable image") from error
     if orientation in _QUARTER_TURNS:
         width, height = height, width

@@ -5,6 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -108,10 +109,10 @@ def _number(element: Element, path: str, default: float | None = None) -> float:
     text, tag = element.findtext(path, "").strip(), path.rpartition("/")[2]
     if not text and default is not None:
         return default
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError(f"<{tag}> must hold a number, not '{text:.40}'") from None
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise ValueError(f"<{tag}> must hold a number, not '{text:.40}'")
 
 
 def _image_sets(files: list[Path], photos: disk.Photos, faults: list[Fault]) -> dict[Path, str]:

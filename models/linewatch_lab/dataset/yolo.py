@@ -91,7 +91,7 @@ def _labels(file: Path | None, classes: int, faults: list[Fault]) -> list[Label]
     labels: list[Label] = []
     if file:
         with noting(faults, file):
-            for number, line in enumerate(disk.read_text(file).splitlines(), 1):
+            for number, line in enumerate(disk.read_lines(file), 1):
                 if fields := line.partition("#")[0].split():
                     with noting(faults, file, number):
                         labels.append(_label(fields, classes or MAX_UNNAMED_CLASSES))

@@ -20,6 +20,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import BaseModel, Field, StrictInt
 from pydantic_core import to_json
 
+from linewatch.bounded import read_secret
 from linewatch.bridge.bridge_file import Mqtt
 from linewatch.bridge.gate import Gate
 from linewatch.bridge.parts import Number, Part, Reason
@@ -29,14 +30,15 @@ from linewatch.transport import metrics
 from linewatch.transport.settings import addresses
 
 _KEEP_ALIVE_S = 5
-_MAX_TRIGGER_BYTES = 4096
+MAX_TRIGGER_BYTES = 4096
+MAX_PART_CHARACTERS = 64
 log = logging.getLogger(__name__)
 
 
 class _Trigger(BaseModel):
     part: (
         Annotated[StrictInt, Field(ge=-(2**63), lt=2**64)]
-        | Annotated[str, Field(min_length=1, max_length=64)]
+        | Annotated[str, Field(min_length=1, max_length=MAX_PART_CHARACTERS)]
     )
 
 
@@ -46,8 +48,10 @@ def part_number(payload: bytes) -> Number | None:
     >>> [part_number(p) for p in (b'{"part": 17}', b"17\0\0", b"017", b"A-1", b"{", b"")]
     [17, 17, '017', 'A-1', None, None]
     """
+    if len(payload := payload.rstrip(b"\0")) > MAX_TRIGGER_BYTES:
+        return None
     try:
-        text = payload[:_MAX_TRIGGER_BYTES].decode("utf-8-sig").strip("\0 \t\r\n")
+        text = payload.decode("utf-8-sig").strip("\0 \t\r\n")
         if text.startswith("{"):
             return _Trigger.model_validate_json(text).part
         return _Trigger(part=int(text) if re.fullmatch("0|[1-9][0-9]*", text) else text).part
@@ -143,15 +147,15 @@ def _client(settings: Mqtt) -> Client:
     try:
         if settings.username:
             file = settings.password_file
-            password = file.read_text("utf-8-sig").strip() if file else None
+            password = read_secret(file).strip() if file else None
             client.username_pw_set(settings.username, password)
         if settings.tls or settings.ca_file or settings.cert_file:
             context = ssl.create_default_context(cafile=settings.ca_file)
             if settings.cert_file:
                 context.load_cert_chain(settings.cert_file, settings.key_file)
             client.tls_set_context(context)
-    except UnicodeError:
-        raise LinewatchError("mqtt.password_file is not UTF-8.") from None
     except ssl.SSLError as error:
         raise LinewatchError(f"MQTT's TLS files are not matching PEM files: {error}") from None
+    except OSError as error:
+        raise LinewatchError(f"Cannot read MQTT's password or keys: {error.strerror}.") from None
     return client

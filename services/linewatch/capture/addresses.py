@@ -29,7 +29,8 @@ def check_url(source: str) -> None:
         raise ValueError(f"a URL starts with {', '.join(f'{each}://' for each in _SCHEMES)}")
     if re.search(r"[/?#]", login):
         raise ValueError("in a URL's login, write / ? # as %2F %3F %23; after the host, @ as %40")
-    if not re.fullmatch(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)(:[0-9]{1,5})?([/?]\S*)?", rest):
+    place = re.fullmatch(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?([/?]\S*)?", rest)
+    if not place or int(place[2] or 0) > 65535:
         raise ValueError(f"write the URL as {scheme}://USER:PASSWORD@HOST:PORT/PATH")
 
 

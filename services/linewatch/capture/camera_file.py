@@ -1,13 +1,13 @@
 """The cameras file: which cameras there are, and when each takes a frame."""
 
 import os
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
+from linewatch.bounded import read_secret
 from linewatch.capture.addresses import (
     PASSWORD_MARK,
     SourceKind,
@@ -15,14 +15,18 @@ from linewatch.capture.addresses import (
     kind_of,
     without_secrets,
 )
+from linewatch.capture.decoding import MAX_SIDE_PX, MIN_SIDE_PX
 from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.records import MAX_CAMERA_CHARACTERS, MAX_TAG_CHARACTERS, TriggerKind
-from linewatch.station.section import Positive, Section, Share
+from linewatch.station.section import Number, Positive, Section, Share, validated
 from linewatch.station.settings import Preprocess, Region
 from linewatch.station.yaml_file import read_mapping
 
 MAX_CAMERAS = 256
+# Half of a frame's, which leaves room for those of a trigger.
+MAX_CAMERA_TAGS = 16
+_Side = Annotated[int, Field(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
 _Tag = Annotated[str, Field(max_length=MAX_TAG_CHARACTERS)]
 
 
@@ -30,7 +34,7 @@ class Trigger(Section):
     kind: TriggerKind = "rate"
     """`rate`: at a fixed rate. `signal`: when called. `hardware`: each frame that the camera
     sends by itself. `settle`: once for each object that arrives and comes to rest."""
-    fps: Annotated[float, Field(gt=0, le=1000)] | None = None
+    fps: Annotated[float, Field(ge=1e-6, le=1000)] | None = None
     """For `rate`. Default: 5 from a camera, and every frame from a video file."""
     region: Region | None = None
     """For `settle`: where the object comes to rest. Default: the whole frame."""
@@ -66,7 +70,9 @@ class GenICam(Section):
     pixel_format: str | None = None
     """Mono8, Mono12 or a Bayer format such as BayerRG8."""
     exposure_us: Positive | None = None
-    gain_db: float | None = None
+    """The exposure time, in microseconds."""
+    gain_db: Number | None = None
+    """The gain, in decibels."""
     trigger_line: str = "Line1"
     """The input of a `hardware` trigger."""
     features: dict[str, bool | int | float | str] = Field(default_factory=dict)
@@ -75,12 +81,16 @@ class GenICam(Section):
 
 class Camera(Section):
     name: Annotated[str, Field(min_length=1, max_length=MAX_CAMERA_CHARACTERS)]
+    """The `camera` of every result and alarm."""
     source: Annotated[str, Field(min_length=1, max_length=900, repr=False)]
     """rtsp://..., http://..., usb:0, genicam:SERIAL, watch:FOLDER, or a video file."""
     station: Annotated[str, Field(min_length=1)]
     """A published station's name. For `inspect`, a shipped station or a station file."""
     trigger: Trigger = Trigger()
-    tags: Annotated[dict[_Tag, _Tag], Field(max_length=16)] = Field(default_factory=dict)
+    """When it takes a frame. One word, such as `signal`, stands for its `kind`."""
+    tags: Annotated[dict[_Tag, _Tag], Field(max_length=MAX_CAMERA_TAGS)] = Field(
+        default_factory=dict
+    )
     """They reach every result and alarm of this camera."""
     password_env: str | None = None
     """The variable that holds the password of the URL's user, as in rtsp://admin@host/."""
@@ -88,7 +98,7 @@ class Camera(Section):
     """Or the file that holds it."""
     ca_file: str | None = None
     """The authority of an https or rtsps camera's certificate. Default: the system's."""
-    size_px: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] | None = None
+    size_px: tuple[_Side, _Side] | None = None
     """The width and height to ask of a USB camera."""
     latency_s: Annotated[float, Field(ge=0, le=10)] = 0
     """The least time from the lens to us. A signal waits so much longer for its picture."""
@@ -103,6 +113,7 @@ class Camera(Section):
     max_idle_s: Positive | None = None
     """A camera that takes no frame for so long is silent too. Default: the line may stand."""
     genicam: GenICam = GenICam()
+    """For a source such as genicam:SERIAL."""
 
     @model_validator(mode="after")
     def _keys_fit_the_source(self) -> Self:
@@ -153,17 +164,19 @@ class Camera(Section):
             return os.environ[self.password_env]
         try:
             path = self.password_file
-            return Path(path).read_text("utf-8-sig").rstrip("\r\n") if path else None
-        except (OSError, UnicodeError) as error:
-            reason = getattr(error, "strerror", "it is not UTF-8")
-            raise LinewatchError(f"Camera {self.name!r}: cannot read {path}: {reason}.") from None
+            return read_secret(Path(path)) if path else None
+        except OSError as error:
+            message = f"Camera {self.name!r}: cannot read {path}: {error.strerror}."
+            raise LinewatchError(message) from None
 
 
 class CameraFile(Section):
     model_config = ConfigDict(title="linewatch cameras")
 
     format_version: Literal[1] = 1
+    """The version of this file's format."""
     cameras: Annotated[tuple[Camera, ...], Field(max_length=MAX_CAMERAS)]
+    """Each needs a name of its own."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -174,26 +187,12 @@ class CameraFile(Section):
 
 
 def cameras_of(keys: dict[str, Any], origin: object) -> tuple[Camera, ...]:
-    """No message quotes a value, since it may hold a password."""
-    try:
-        return CameraFile.model_validate(keys).cameras
-    except ValidationError as error:
-        faults = (
-            ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
-            for fault in error.errors()
-        )
-        lines = "".join(f"\n  {fault.replace('Value error, ', '')}" for fault in faults)
-        raise LinewatchError(f"{origin} is not valid:{lines}") from None
+    return validated(CameraFile, keys, f"{origin} is not valid", has_secrets=True).cameras
 
 
 def load_cameras(path: Path) -> tuple[Camera, ...]:
     """Paths in the file are relative to it."""
-    try:
-        keys = read_mapping(path)
-    except LinewatchError as error:  # the parser quotes the faulty line
-        if not (places := re.findall(r"at line \d+, column \d+", str(error))):
-            raise
-        raise LinewatchError(f"{path} is not valid YAML, or repeats a key, {places[-1]}.") from None
+    keys = read_mapping(path, has_secrets=True)
     return tuple(_beside(camera, path.parent) for camera in cameras_of(keys, path))
 
 

@@ -1,16 +1,23 @@
 """From a file, its bytes or an array to 8-bit pixels: grey, or red, green and blue."""
 
+import errno
 import io
 import os
+import re
+import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from linewatch.bounded import read_bounded
 from linewatch.boxes import Pixels
 from linewatch.errors import UnreadableError
 from linewatch.pixels import grey
@@ -19,6 +26,14 @@ from linewatch.station.settings import Capture
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 512 * 2**20
 MIN_SIDE_PX = 16
+# Evidence is JPEG, which has no longer side.
+MAX_SIDE_PX = 65_500
+# Each scan of a progressive JPEG takes a pass over the picture. Encoders write about ten.
+MAX_SCANS = 100
+_SCAN = re.compile(rb"\xff\xda\x00(?:\x08\x01|\x0a\x02|\x0c\x03|\x0e\x04)")
+# How Pillow fails on a damaged header. Once imported, ultralytics adds the ImportError.
+_DAMAGE = (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, OverflowError,
+           struct.error, ImportError)  # fmt: skip
 _CAMERA_DEPTHS = (10, 12, 14, 16)
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 
@@ -41,16 +56,20 @@ def pixels_of(picture: Picture, settings: Capture) -> Pixels:
 
 def read_file(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UnreadableError("too large", f"the file is over {MAX_FILE_BYTES >> 20} MiB")
-        return path.read_bytes()
+        return read_bounded(path, MAX_FILE_BYTES)
     except OSError as error:
+        if error.errno == errno.EFBIG:
+            detail = f"the file is over {MAX_FILE_BYTES >> 20} MiB"
+            raise UnreadableError("too large", detail) from error
         raise UnreadableError("undecodable", f"cannot read the file: {error.strerror}") from error
 
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
+        raise UnreadableError("too large", f"{width} x {height} pixels, and {limit}")
+    if max(width, height) > MAX_SIDE_PX:
+        limit = f"the limit of a side is {MAX_SIDE_PX:,}"
         raise UnreadableError("too large", f"{width} x {height} pixels, and {limit}")
     if min(width, height) < MIN_SIDE_PX:
         limit = f"each side must be at least {MIN_SIDE_PX}"
@@ -61,17 +80,25 @@ def check_header(data: bytes) -> None:
     """Refuse what is no single image of a workable size, without decoding it."""
     if not data:
         raise UnreadableError("undecodable", "the file is empty")
+    with header_of(io.BytesIO(data)) as header:
+        check_size(*header.size)
+        # A phone's JPEG may carry a preview or a depth map as a second picture.
+        if header.format != "MPO" and getattr(header, "is_animated", False):
+            raise UnreadableError("undecodable", "the file holds several pictures; split it")
+        if header.info.get("progressive") and any(islice(_SCAN.finditer(data), MAX_SCANS, None)):
+            raise UnreadableError("too large", f"the JPEG has over {MAX_SCANS} scans, the limit")
+
+
+@contextmanager
+def header_of(file: Path | IO[bytes]) -> Iterator[Image.Image]:
+    """Damage raises `UnreadableError`, also if it shows only while the header is in use."""
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as header:
-            check_size(*header.size)
-            # A phone's JPEG may carry a preview or a depth map as a second picture.
-            if header.format != "MPO" and getattr(header, "is_animated", False):
-                raise UnreadableError("undecodable", "the file holds several pictures; split it")
+        with Image.open(file, formats=_FORMATS) as header:
+            yield header
     except Image.DecompressionBombError as error:
         limit = f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels"
         raise UnreadableError("too large", limit) from error
-    # Once imported, ultralytics makes Pillow look for a HEIC plug-in whenever it fails.
-    except (OSError, ValueError, ImportError) as error:
+    except _DAMAGE as error:
         kinds = "JPEG, PNG, TIFF, BMP, WebP or PGM"
         raise UnreadableError("undecodable", f"the file is not a whole {kinds} image") from error
 

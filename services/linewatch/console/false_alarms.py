@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,15 +15,17 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 import urllib3
-from PIL import Image
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from linewatch.capture.decoding import MAX_FILE_BYTES
-from linewatch.errors import LinewatchError
+from linewatch.capture.decoding import MAX_FILE_BYTES, header_of
+from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.published import Result
 
 PATH = "/false-alarms.zip"
+MAX_NOTE_BYTES = 64 * 2**20
+# How zipfile fails on a damaged or encrypted archive. A note that is no result is a ValueError.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError
 
 
 class Note(TypedDict):
@@ -77,8 +80,9 @@ def zipped(frames: Iterable[tuple[Note, bytes | None]]) -> Iterator[bytes]:
 
 def _suffix(picture: bytes) -> str:
     try:
-        kind = str(Image.open(io.BytesIO(picture)).format).lower()
-    except (OSError, ValueError, Image.DecompressionBombError):
+        with header_of(io.BytesIO(picture)) as header:
+            kind = str(header.format).lower()
+    except UnreadableError:
         return ".bin"
     return ".jpg" if kind in {"jpeg", "mpo"} else f".{kind}"
 
@@ -88,20 +92,29 @@ def false_alarms(source: str) -> Iterator[FalseAlarm]:
     notes = TypeAdapter(Note)
     try:
         with _opened(source) as file, zipfile.ZipFile(file) as archive:
-            if any(entry.file_size > MAX_FILE_BYTES for entry in archive.infolist()):
-                raise LinewatchError(f"{source} holds a file of over {MAX_FILE_BYTES >> 20} MiB.")
-            paths = [PurePosixPath(name) for name in archive.namelist()]
-            paths = [path for path in paths if path.suffix and not path.name.startswith(".")]
+            entries = {PurePosixPath(entry.filename): entry for entry in archive.infolist()}
+            paths = [path for path in entries if path.suffix and not path.name.startswith(".")]
             pictures = {path.stem: path for path in paths if path.suffix != ".json"}
             for path in (path for path in paths if path.suffix == ".json"):
-                note = notes.validate_json(archive.read(str(path)))
-                beside = pictures.get(path.stem)
-                picture = (archive.read(str(beside)), beside.suffix) if beside else (None, "")
-                yield FalseAlarm(note["result"], note["false_alarms"], *picture)
-    except (zipfile.BadZipFile, ValidationError) as error:
+                note = notes.validate_json(_unzipped(archive, entries[path], MAX_NOTE_BYTES))
+                picture, suffix = None, ""
+                if at := pictures.get(path.stem):
+                    picture, suffix = _unzipped(archive, entries[at], MAX_FILE_BYTES), at.suffix
+                yield FalseAlarm(note["result"], note["false_alarms"], picture, suffix)
+    except _DAMAGE as error:
         raise LinewatchError(f"{source} is not a console's whole {PATH[1:]}.") from error
     except (OSError, urllib3.exceptions.HTTPError) as error:
         raise LinewatchError(f"Cannot read the false alarms: {error}") from error
+
+
+def _unzipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, limit_bytes: int) -> bytes:
+    name = f"{entry.filename!r:.100}"
+    if entry.file_size > limit_bytes:
+        raise LinewatchError(f"{name} in the zip is over the limit of {limit_bytes >> 20} MiB.")
+    if entry.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise LinewatchError(f"{name} in the zip is not deflated, as a console's files are.")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size + 1)  # with no size, it inflates past the stated one
 
 
 @contextmanager

@@ -6,9 +6,17 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator, with_config
-from typing_extensions import TypedDict
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    model_validator,
+    with_config,
+)
 
+from linewatch.published import ObjectRecord
 from linewatch.records import Verdict
 
 # More faults of one sort than this in a frame open no further incident.
@@ -22,15 +30,8 @@ def short_hash(*parts: object) -> int:
 
 
 @with_config(ConfigDict(allow_inf_nan=False))
-class Found(TypedDict):
-    label: str
-    cx: float
-    cy: float
-    length_px: float
-    width_px: float
-    angle: float
-    length_mm: float | None
-    length_is_lower_bound: bool
+class Found(ObjectRecord):
+    """With finite numbers only, since they are drawn and summed."""
 
 
 class Finding(BaseModel):
@@ -57,14 +58,17 @@ class Finding(BaseModel):
         )
 
 
+def _showable(time: datetime) -> datetime:
+    """In every zone. A camera with no clock may say year 1, and its alarms must still be heard."""
+    return min(max(time, datetime(1, 1, 3, tzinfo=UTC)), datetime(9999, 1, 1, tzinfo=UTC))
+
+
 class Origin(BaseModel):
     source: str
     camera: str
     station: str
     station_version: str
-    captured_at: Annotated[
-        AwareDatetime, Field(ge=datetime(1, 1, 3, tzinfo=UTC), le=datetime(9999, 1, 1, tzinfo=UTC))
-    ]
+    captured_at: Annotated[AwareDatetime, AfterValidator(_showable)]
     tags: dict[str, str] = {}
 
     @property

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from linewatch.boxes import Floats, direction
-from linewatch.station.section import Section
+from linewatch.station.section import Number, Section
 
 Side = Annotated[int, Field(ge=16, le=100_000)]
-Row = tuple[float, float, float]
+Row = tuple[Number, Number, Number]
 _UNTIL_SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
 
 
@@ -32,9 +32,9 @@ def projected(homography: Floats, points: Floats) -> Floats:
 class Calibration(Section):
     frame_px: tuple[Side, Side]
     """The frames' width and height. A frame of another size is unreadable."""
-    centre_px: tuple[float, float] = (0, 0)
+    centre_px: tuple[Number, Number] = (0, 0)
     """The centre of the lens's distortion."""
-    distortion: tuple[float, float, float, float, float] = (0, 0, 0, 0, 0)
+    distortion: tuple[Number, Number, Number, Number, Number] = (0, 0, 0, 0, 0)
     """OpenCV's k1, k2, p1, p2 and k3, for a focal length of half the frame's diagonal."""
     to_mm: tuple[Row, Row, Row]
     """The homography from undistorted pixels to millimetres."""
@@ -68,7 +68,11 @@ class Calibration(Section):
 
     @model_validator(mode="after")
     def _check_homography(self) -> Self:
+        """A length that is NaN or 0 is over no limit, so the scale must hold in all the frame."""
+        places = np.mgrid[:5, :5].reshape(2, -1).T / 4 * self.frame_px
+        boxes = np.array([[x, y, 8, 8, angle] for x, y in places for angle in (0, np.pi / 2)])
         with np.errstate(all="ignore"):
-            if not np.linalg.det(self.to_mm) or not 0 < self.central_mm_per_px < np.inf:
+            scales = self.mm_per_px(boxes)
+            if not np.linalg.det(self.to_mm) or not np.all((scales > 1e-9) & (scales < 1e12)):
                 raise ValueError("to_mm gives no scale. Run linewatch calibrate again")
         return self

@@ -7,20 +7,22 @@ from pydantic import Field, model_validator
 
 from linewatch.boxes import Floats
 from linewatch.station.calibration import Calibration
-from linewatch.station.detection import MIN_CONFIDENCE
+from linewatch.station.detection import MIN_CONFIDENCE, Classes
 from linewatch.station.section import Positive, Section, Share
+
+MAX_COUNTS = 1000
 
 
 class Oversize(Section):
-    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    classes: Annotated[Classes, Field(min_length=1)]
     """The fenced classes: their lengths set the limit and are held to it."""
-    bulky_classes: tuple[str, ...] = ()
+    bulky_classes: Classes = ()
     """These alarm too, unless there is a limit and they are within it."""
     fence: Literal["frame", "paper", "none"] = "frame"
     """`frame` holds down false alarms per frame. `paper` is Q3 + 1.5 IQR."""
-    min_ratio: Annotated[float, Field(ge=1)] = 1.6
+    min_ratio: Annotated[float, Field(ge=1, le=1e6)] = 1.6
     """The `frame` fence is at least this many median lengths."""
-    max_ratio: Annotated[float, Field(ge=1)] = 2.5
+    max_ratio: Annotated[float, Field(ge=1, le=1e6)] = 2.5
     """The `frame` fence is at most this many median lengths."""
     max_aspect: Positive | None = None
     """The limit is at most this many median widths."""
@@ -35,10 +37,12 @@ class Oversize(Section):
 
 
 class Count(Section):
-    classes: tuple[str, ...] = ()
+    classes: Classes = ()
     """The classes counted together. Default: all."""
     min: Annotated[int, Field(ge=0)] = 0
+    """Fewer raise the alarm."""
     max: Annotated[int, Field(ge=0)] | None = None
+    """More raise the alarm. Default: any number passes."""
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -69,11 +73,11 @@ class Measure(Section):
     """`diagonal` is the hull paper's measure: the diagonal of the upright bounding box."""
     oversize: Oversize | None = None
     """When an object raises an `oversize` alarm."""
-    counts: tuple[Count, ...] = ()
+    counts: Annotated[tuple[Count, ...], Field(max_length=MAX_COUNTS)] = ()
     """Ranges outside which a `count` alarm is raised."""
-    forbidden_classes: tuple[str, ...] = ()
+    forbidden_classes: Classes = ()
     """Each object of these classes raises a `class` alarm."""
-    required_classes: tuple[str, ...] = ()
+    required_classes: Classes = ()
     """Each of these classes that is not in view raises a `class` alarm."""
     doubt: Doubt | None = None
     """When an object is too doubtful to pass. Default: its defaults with `required_classes`."""

@@ -8,10 +8,16 @@ from linewatch.station.section import Positive, Section, Share
 
 # Our detectors list no anchor that scores less.
 MIN_CONFIDENCE = 0.2
+MAX_CLASSES, MAX_CLASS_CHARACTERS = 5000, 200
+
+Classes = Annotated[
+    tuple[Annotated[str, Field(max_length=MAX_CLASS_CHARACTERS)], ...],
+    Field(max_length=MAX_CLASSES),
+]
 
 
 class Zoom(Section):
-    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    classes: Annotated[Classes, Field(min_length=1)]
     """The classes whose width sets the zoom."""
     width_px: Positive = 8
     """The width at which the detector sees them best."""
@@ -38,7 +44,7 @@ class Detect(Section):
     """The detector's ONNX file, relative to the station file."""
     tracer: str | None = None
     """The tracer's ONNX file. Without it a thin object is measured only up to 80 model pixels."""
-    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    classes: Annotated[Classes, Field(min_length=1)]
     """The detector's classes, in the order of its outputs."""
     confidence: Annotated[float, Field(ge=0.01, le=1)] = 0.5
     """Objects of lower confidence are dropped. At least 0.2, but for `ultralytics`."""

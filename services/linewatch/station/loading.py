@@ -1,18 +1,21 @@
 """From a station's name or file to its validated settings and its models."""
 
 import hashlib
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
-
 from linewatch import stations
+from linewatch.bounded import read_bounded
 from linewatch.errors import LinewatchError, suggestion
+from linewatch.station.section import fault_sentence as fault_sentence  # noqa: PLC0414
+from linewatch.station.section import validated
 from linewatch.station.settings import Settings
 from linewatch.station.yaml_file import read_mapping
+
+MAX_MODEL_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ def station_file(name_or_path: str | Path) -> Path:
     if name_or_path in stations.names():
         return stations.FOLDER / name_or_path / stations.FILE_NAME
     path = Path(name_or_path)
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112  Path's own raises if the name is too long.
         return path / stations.FILE_NAME
-    if not path.exists():
-        hint = suggestion(str(name_or_path), stations.names())
-        raise LinewatchError(f"'{name_or_path}' is neither a file nor a shipped station. {hint}")
+    if not os.path.exists(path):  # noqa: PTH110
+        name = str(name_or_path)[:1000]
+        hint = suggestion(name, stations.names())
+        raise LinewatchError(f"'{name}' is neither a file nor a shipped station. {hint}")
     return path
 
 
@@ -70,32 +74,13 @@ def station_of(keys: dict[str, Any], path: Path, mm_per_px: float | None = None)
 
 
 def settings_of(keys: dict[str, Any], path: Path) -> Settings:
-    try:
-        return Settings.model_validate(keys)
-    except ValidationError as error:
-        faults = "".join(f"\n  {fault_sentence(fault)}" for fault in error.errors())
-        raise LinewatchError(f"{path} is not a valid station:{faults}") from None
-
-
-def fault_sentence(fault: ErrorDetails) -> str:
-    message = (
-        fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list, as in [a, b]")
-    )
-    if fault["type"] == "union_tag_invalid":
-        tag, known = fault["ctx"]["tag"], fault["ctx"]["expected_tags"].replace("'", "").split(", ")
-        message = f"unknown step '{tag}'. {suggestion(tag, known)}"
-    elif fault["type"] in {"union_tag_not_found", "model_attributes_type"}:
-        message = "write a step as '- step: clahe'"
-    elif isinstance(fault["input"], str | int | float):
-        message += f", not {fault['input']!r:.60}"
-    key = ".".join(str(part) for part in fault["loc"])
-    return f"{key}: {message}" if key else message
+    return validated(Settings, keys, f"{path} is not a valid station")
 
 
 def _model(station: Path, key: str, relative: str) -> bytes:
     path = station.parent / relative
     try:
-        return path.read_bytes()
+        return read_bounded(path, MAX_MODEL_BYTES)
     except OSError as error:
-        message = f"{station}: detect.{key}: cannot read {path}: {error.strerror}."
+        message = f"{station}: detect.{key}: cannot read {path!s:.1000}: {error.strerror}."
         raise LinewatchError(message) from error

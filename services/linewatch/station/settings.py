@@ -43,6 +43,7 @@ __all__ = [
     "Zoom",
 ]
 
+MAX_NAME_CHARACTERS = 100
 BOOK_CLASSES = ("mark", "fold", "spine")
 
 
@@ -58,12 +59,16 @@ class Settings(Section):
 
     version: Literal[1] = 1
     """The version of this file's format."""
-    name: Annotated[str, Field(min_length=1, max_length=100)]
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARACTERS)]
     """The `station` of every result."""
     capture: Capture = Capture()
+    """How a file becomes pixels."""
     preprocess: Preprocess = Preprocess()
+    """Which part of a frame is inspected, what makes it unreadable, and its filters."""
     detect: Detect
+    """The models, and how they are run."""
     measure: Measure = Measure()
+    """The scale, and the checks that raise alarms."""
     quality: Quality | None = None
     """Judge books, in place of the checks of `measure`."""
 
@@ -85,14 +90,16 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        known, oversize = self.detect.classes, self.measure.oversize
-        if len(set(known)) < len(known):
+        known, oversize = dict.fromkeys(self.detect.classes), self.measure.oversize
+        if len(known) < len(self.detect.classes):
             raise ValueError("detect.classes: a class is named twice")
         references = {
             "detect.zoom.classes": self.detect.zoom.classes if self.detect.zoom else (),
             "measure.oversize.classes": oversize.classes if oversize else (),
             "measure.oversize.bulky_classes": oversize.bulky_classes if oversize else (),
-            "measure.counts.classes": sum((rule.classes for rule in self.measure.counts), ()),
+            "measure.counts.classes": [
+                name for rule in self.measure.counts for name in rule.classes
+            ],
             "measure.forbidden_classes": self.measure.forbidden_classes,
             "measure.required_classes": self.measure.required_classes,
         }

@@ -33,7 +33,7 @@ class Title(Section):
     """From one mark to the next."""
     start: Place | None = None
     """From the nearer end of the spine to the middle of the first mark. Default: anywhere."""
-    run: Annotated[int, Field(ge=2)] | None = None
+    run: Annotated[int, Field(ge=2, le=10**6)] | None = None
     """How many marks the ladder has before it starts again or turns back. Default: all."""
     then: Literal["start_again", "turn_back"] = "start_again"
     """What the ladder does after a run."""

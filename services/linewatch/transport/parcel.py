@@ -1,23 +1,55 @@
 """A `Work` message as the stages' own records."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
+from typing import get_args
 
 import numpy as np
+from google.protobuf.message import DecodeError
 
+from linewatch import records
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import pixels_of
 from linewatch.records import Frame, Objects
 from linewatch.report.canvas import png
 from linewatch.station import Station
+from linewatch.station.settings import MAX_NAME_CHARACTERS
 from linewatch.transport.failures import BadMessageError
 from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 
+MAX_OBJECTS = 100_000
+MAX_SOURCE_CHARACTERS = 1000
+MAX_REASON_BYTES = 4096
+_CHARACTERS = {
+    "station": MAX_NAME_CHARACTERS,
+    "camera": records.MAX_CAMERA_CHARACTERS,
+    "source": MAX_SOURCE_CHARACTERS,
+    "idempotency_key": records.MAX_KEY_CHARACTERS,
+} | dict.fromkeys(("frame_id", "station_version", "model", "image_sha256"), 64)
+_FARTHEST_PX = 1e9
+
 
 def is_frame_id(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{32}", text))
+
+
+def check_origin(origin: pb.Submission | pb.Ticket, unreadable: pb.Unreadable) -> None:
+    """Hold what a caller says of a frame to the limits. Fields that we do not know are dropped."""
+    origin.DiscardUnknownFields()
+    for name, limit in _CHARACTERS.items():
+        if len(getattr(origin, name, "")) > limit:
+            raise BadMessageError(f"The {name} is over the limit of {limit} characters.")
+    records.check_tags(origin.tags)
+    if origin.trigger not in {"", *get_args(records.TriggerKind)}:
+        raise BadMessageError(f"There is no trigger {origin.trigger[:50]!r}.")
+    if unreadable.ByteSize() > MAX_REASON_BYTES:
+        raise BadMessageError(f"unreadable is over the limit of {MAX_REASON_BYTES} bytes.")
+    try:
+        origin.captured_at.ToDatetime(UTC)
+    except (ValueError, OverflowError) as error:
+        raise BadMessageError(f"captured_at is not a valid time: {error}") from error
 
 
 def frame_of(ticket: pb.Ticket) -> Frame:
@@ -60,16 +92,11 @@ class Parcel:
         self.work.prepared.data = png(image)
 
     def objects(self) -> Objects:
-        packed = pb.Objects.FromString(self._read(self.work.objects, "objects"))
-        return Objects(
-            tuple(packed.names),
-            np.frombuffer(packed.boxes, "<f8").reshape(-1, 5),
-            np.frombuffer(packed.classes, "<i4").astype(np.intp),
-            np.frombuffer(packed.confidence, "<f8"),
-            np.frombuffer(packed.cut, bool),
-            np.frombuffer(packed.rivals, "<i4").astype(np.intp) if packed.rivals else None,
-            np.frombuffer(packed.rival_share, "<f8") if packed.rival_share else None,
-        )
+        try:
+            packed = pb.Objects.FromString(self._read(self.work.objects, "objects"))
+            return _unpacked(packed, self.station.settings.detect.classes)
+        except (DecodeError, ValueError) as error:
+            raise BadMessageError(f"The objects are malformed: {error}.") from error
 
     def set_objects(self, objects: Objects) -> None:
         rivals, share = objects.rivals, objects.rival_share
@@ -87,3 +114,31 @@ class Parcel:
         if not blob.WhichOneof("place"):
             raise BadMessageError(f"The message has no {what}.")
         return self.store.get(blob.key) if blob.HasField("key") else blob.data
+
+
+def _unpacked(packed: pb.Objects, names: tuple[str, ...]) -> Objects:
+    """A NaN length is over no limit, and class -1 is in no rule. Neither may become a pass."""
+    if len(packed.cut) > MAX_OBJECTS:
+        raise BadMessageError(f"The frame is over the limit of {MAX_OBJECTS:,} objects.")
+    if len(packed.names) != len(names) or tuple(packed.names) != names:
+        raise ValueError("their names are not the station's classes")
+    objects = Objects(
+        names,
+        np.frombuffer(packed.boxes, "<f8").reshape(-1, 5),
+        np.frombuffer(packed.classes, "<i4").astype(np.intp),
+        np.frombuffer(packed.confidence, "<f8"),
+        np.frombuffer(packed.cut, np.uint8) > 0,
+    )
+    classes, shares = objects.classes, objects.confidence
+    if packed.rivals or packed.rival_share:
+        rivals = np.frombuffer(packed.rivals, "<i4").astype(np.intp)
+        rival_share = np.frombuffer(packed.rival_share, "<f8")
+        objects = replace(objects, rivals=rivals, rival_share=rival_share)
+        classes, shares = np.stack([classes, rivals]), np.stack([shares, rival_share])
+    if not np.all((classes >= 0) & (classes < len(names))):
+        raise ValueError("a class is not one of the station's")
+    if not np.all((shares >= 0) & (shares <= 1.001)):
+        raise ValueError("a confidence is not from 0 to 1")
+    if not np.all(np.abs(objects.boxes) < _FARTHEST_PX) or np.any(objects.boxes[:, 2:4] < 0):
+        raise ValueError("a box has a size or place that no frame has")
+    return objects

@@ -43,7 +43,8 @@ def refusing(context: grpc.ServicerContext) -> Iterator[None]:
         metrics.REFUSALS.labels(code.name).inc()
         if isinstance(error, OutageError):
             metrics.OUTAGES.labels(error.dependency).inc()
-        context.abort(code, str(error)[:2000])
+        # Escaping can triple it, and past 8 KiB a client sees RESOURCE_EXHAUSTED, and retries.
+        context.abort(code, str(error).encode(errors="replace")[:2000].decode(errors="ignore"))
 
 
 def pem(path: Path | None) -> bytes | None:

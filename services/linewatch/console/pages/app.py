@@ -36,7 +36,7 @@ def make_app(console: Console, password: str) -> FastAPI:
     for module in (live, downloads, incidents, pictures, trends, stations):
         app.include_router(module.router, dependencies=guards)
     app.mount("/static", StaticFiles(directory=Path(__file__).parents[1] / "static"))
-    for kind in (HTTPException, RequestValidationError, LinewatchError, sqlite3.OperationalError):
+    for kind in (HTTPException, RequestValidationError, LinewatchError, sqlite3.DatabaseError):
         app.add_exception_handler(kind, _refuse)
 
     secret = console.history.database.secret
@@ -59,7 +59,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         message = " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
-    elif isinstance(error, sqlite3.OperationalError):
+    elif isinstance(error, sqlite3.DatabaseError):
         status, message = 503, f"The console cannot use its history: {error}."
     html = templates.get_template("refusal.html").render(message=message, status=status)
     return HTMLResponse(html, status, headers)

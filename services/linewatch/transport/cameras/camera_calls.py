@@ -3,6 +3,7 @@
 import grpc
 
 from linewatch.capture.cameras import Cameras
+from linewatch.records import check_tags
 from linewatch.transport.rpc import refusing
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CameraServiceServicer
@@ -23,6 +24,7 @@ class CameraCalls(CameraServiceServicer):
 
     def Trigger(self, request: pb.TriggerRequest, context: Context) -> pb.TriggerResponse:
         with refusing(context):
+            check_tags(request.tags)  # before millions of them are copied
             frame_id = self._cameras.trigger(request.camera, request.idempotency_key, request.tags)
         return pb.TriggerResponse(frame_id=frame_id)
 

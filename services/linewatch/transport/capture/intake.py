@@ -3,10 +3,11 @@
 import hashlib
 import itertools
 import queue
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import get_args
+from functools import lru_cache
 
 import grpc
 
@@ -18,6 +19,7 @@ from linewatch.transport.capture.awaiting import Verdicts
 from linewatch.transport.capture.backlog import Backlog
 from linewatch.transport.failures import BadMessageError, ConflictError, MissingError, OutageError
 from linewatch.transport.kafka.broker import Sender
+from linewatch.transport.parcel import check_origin
 from linewatch.transport.probes import Health
 from linewatch.transport.rpc import refusing
 from linewatch.transport.settings import Settings
@@ -28,22 +30,17 @@ from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceServicer
 from linewatch.transport.work import archive, outlet
 
-_MAX_CHARACTERS = {
-    "station": 100,
-    "camera": records.MAX_CAMERA_CHARACTERS,
-    "source": 1000,
-    "idempotency_key": records.MAX_KEY_CHARACTERS,
-}
-_MAX_REASON_BYTES = 4096
-_MAX_CAMERAS = 10_000
-_MAX_WAIT_S = 120
+# Past this, the camera that has been quiet longest counts from 0 again, as after a restart.
+MAX_COUNTED_CAMERAS = 10_000
+MAX_WAIT_S = 120
 
 
 class Intake(CaptureServiceServicer):
     def __init__(self, settings: Settings, store: Store, sender: Sender, health: Health) -> None:
         self._settings, self._store, self._sender, self._health = settings, store, sender, health
         self._catalogue = Catalogue(store)
-        self._sequences: dict[str, Iterator[int]] = {}
+        self._sequence_of = lru_cache(MAX_COUNTED_CAMERAS)(lambda _camera: itertools.count())
+        self._counting = threading.Lock()
         self._verdicts = Verdicts(settings)
         self.backlog = Backlog(settings)
 
@@ -63,7 +60,7 @@ class Intake(CaptureServiceServicer):
     def Inspect(
         self, request: pb.InspectRequest, context: grpc.ServicerContext
     ) -> pb.InspectResponse:
-        frame_id, deadline = _frame_id(request.frame), time.monotonic() + _MAX_WAIT_S
+        frame_id, deadline = _frame_id(request.frame), time.monotonic() + MAX_WAIT_S
         with refusing(context), self._verdicts.expecting(frame_id) as results:
             ticket = self.accept(request.frame, _headers(context), frame_id)
             while context.is_active() and time.monotonic() < deadline:
@@ -118,9 +115,8 @@ class Intake(CaptureServiceServicer):
 
     def _ticket(self, frame: pb.Submission, frame_id: str) -> pb.Ticket:
         camera = _camera(frame)
-        if camera not in self._sequences and len(self._sequences) >= _MAX_CAMERAS:
-            raise BadMessageError(f"One capture service takes at most {_MAX_CAMERAS} cameras.")
-        counted = next(self._sequences.setdefault(camera, itertools.count()))
+        with self._counting:
+            counted = next(self._sequence_of(camera))
         ticket = pb.Ticket(
             frame_id=frame_id,
             camera=camera,
@@ -142,7 +138,8 @@ def _camera(frame: pb.Submission) -> str:
 
 
 def _frame_id(frame: pb.Submission) -> str:
-    return records.frame_id(_camera(frame), frame.idempotency_key)
+    """Longer names than these are refused, so it need not tell them apart."""
+    return records.frame_id(_camera(frame)[:1000], frame.idempotency_key[:1000])
 
 
 def _headers(context: grpc.ServicerContext) -> dict[str, str]:
@@ -153,19 +150,9 @@ def _check(frame: pb.Submission, image: bytes, max_frame_mb: int) -> None:
     """A damaged image is let in: it must raise an `unreadable` alarm."""
     if len(image) > max_frame_mb * 2**20:
         raise BadMessageError(f"The image is over the limit of {max_frame_mb} MiB.")
-    for name, limit in _MAX_CHARACTERS.items():
-        if len(getattr(frame, name)) > limit:
-            raise BadMessageError(f"The {name} is over the limit of {limit} characters.")
-    records.check_tags(frame.tags)
-    if frame.trigger not in {"", *get_args(records.TriggerKind)}:
-        raise BadMessageError(f"There is no trigger {frame.trigger!r:.50}.")
-    if frame.unreadable.ByteSize() > _MAX_REASON_BYTES:
-        raise BadMessageError(f"unreadable is over the limit of {_MAX_REASON_BYTES} bytes.")
+    check_origin(frame, frame.unreadable)
     try:
-        frame.captured_at.ToDatetime()
         check_header(image)
-    except (ValueError, OverflowError) as error:
-        raise BadMessageError(f"captured_at is not a valid time: {error}") from error
     except UnreadableError as error:
         if error.cause == "too large":
             raise BadMessageError(f"The image is {error}.") from error

@@ -4,14 +4,13 @@ import uuid
 from collections.abc import Mapping
 
 import grpc
-from google.protobuf.message import DecodeError
 
 from linewatch.errors import suggestion
 from linewatch.published import result_json
 from linewatch.station import Station
 from linewatch.transport import stages
 from linewatch.transport.failures import BadMessageError
-from linewatch.transport.parcel import Parcel
+from linewatch.transport.parcel import Parcel, check_origin
 from linewatch.transport.rpc import refusing
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import StageServiceServicer
@@ -29,12 +28,10 @@ class StageCalls(StageServiceServicer):
             worker, work = self._worker(request.stage), request.work
             if work.image.key or work.prepared.key or work.objects.key:
                 raise BadMessageError("A call must hold data, not keys.")
+            check_origin(work.ticket, work.unreadable)
             parcel = Parcel(work, _complete(work.ticket, worker), worker.store)
-            try:
-                outcome = stages.run(worker.stage, parcel, worker.backends)
-                result = b"" if isinstance(outcome, str) else result_json(outcome)
-            except (DecodeError, ValueError, IndexError) as error:
-                raise BadMessageError(f"The work is malformed: {error}") from error
+            outcome = stages.run(worker.stage, parcel, worker.backends)
+        result = b"" if isinstance(outcome, str) else result_json(outcome)
         return pb.ProcessResponse(work=work, result_json=result.decode())
 
     def _worker(self, stage: str) -> Worker:
@@ -42,7 +39,7 @@ class StageCalls(StageServiceServicer):
             return next(iter(self._workers.values()))
         if stage not in self._workers:
             hint = suggestion(stage[:100], self._workers)
-            raise BadMessageError(f"No stage {stage!r:.100} is served here. {hint}")
+            raise BadMessageError(f"No stage {stage[:100]!r} is served here. {hint}")
         return self._workers[stage]
 
 
