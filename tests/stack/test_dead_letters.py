@@ -1,9 +1,13 @@
 """Messages that can never be processed are set aside, and the frames behind them go on."""
 
 import json
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
+from tritonclient.grpc import service_pb2
 
 from linewatch.station import load_station
 from linewatch.transport.stages import STAGES
@@ -14,6 +18,7 @@ from tests.stack.line import frame
 from tests.stack.local.processes import until
 
 GARBAGE = b"\xff\xfe not protobuf"
+KILLED = "The frame killed detect, or a server that it calls, 3 times."
 
 
 def ticket(**changes):
@@ -91,9 +96,48 @@ def test_a_frame_that_kills_its_worker_takes_no_other_with_it(line):
         return not line.waiting()["detect"]
 
     until(restarting, "detect to get past the frame", 400)
-    assert buried(line, ids.pop(3)) == "The frame killed detect 3 times."
+    assert buried(line, ids.pop(3)) == KILLED
     assert len(starts) >= 5  # one death in company, three alone, and the one that lives
     assert {line.result_of(frame_id)["verdict"] for frame_id in ids} <= {"pass", "fail"}
+
+
+class Fragile(grpc.GenericRpcHandler):
+    """Passes calls on to Triton, but goes down for a moment on a picture of one height."""
+
+    def __init__(self, address, triton, height):
+        self._address, self._triton, self._height = address, grpc.insecure_channel(triton), height
+        self.falls = 0
+        self._start()
+
+    def _start(self):
+        self.server = grpc.server(ThreadPoolExecutor(4), [self])
+        self.server.add_insecure_port(self._address)
+        self.server.start()
+
+    def service(self, details):
+        def relay(request, _):
+            if details.method.endswith("/ModelInfer"):
+                shape = service_pb2.ModelInferRequest.FromString(request).inputs[0].shape
+                if shape[1] == self._height:
+                    self.falls += 1
+                    self.server.stop(0)
+                    threading.Timer(0.2, self._start).start()
+            return self._triton.unary_unary(details.method)(request)
+
+        return grpc.unary_unary_rpc_method_handler(relay)
+
+
+def test_a_frame_that_kills_the_inference_server_takes_no_other_with_it(empty):
+    fragile = Fragile(empty.address("fragile"), empty.address("triton"), height=208)
+    try:
+        empty.service("all", inference=empty.address("fragile")).start().wait()
+        client, sides = empty.client("all"), [256, 256, 208, 256, 256, 256]
+        ids = [client.submit(frame(image=samples.crop(side=side))).frame_id for side in sides]
+        assert buried(empty, ids.pop(2)) == KILLED
+        assert {empty.result_of(frame_id)["verdict"] for frame_id in ids} <= {"pass", "fail"}
+        assert fragile.falls == 4  # once in company, and three times alone
+    finally:
+        fragile.server.stop(0)
 
 
 def test_garbage_on_the_output_topics_stops_no_reader(line):

@@ -23,7 +23,7 @@ from linewatch.transport.storage.catalogue import Catalogue, model_name
 from linewatch_lab.books import dynet_training, scene
 from tests.stack import samples
 from tests.stack.local import servers as local
-from tests.stack.local.processes import http_get
+from tests.stack.local.processes import http_get, until
 from tests.stack.local.stack import free_port
 
 HULLS = load_station("hulls")
@@ -114,12 +114,12 @@ def test_requests_reach_an_address_added_later_and_avoid_a_dead_one(
     monkeypatch.setattr(remote, "RESOLVE_EVERY_S", 0)
     monkeypatch.setattr(socket, "getaddrinfo", name_server)
     backend = backends(servers, "pods:8001")(HULLS.tracer)
-    assert spread() == [10, 0]
+    assert spread() == [11, 0]  # a server's first request is a blank one
     ports += [servers.port("model"), free_port()]
-    assert spread() == [5, 5]
+    assert spread() == [5, 6]
 
 
-def test_triton_loads_and_serves_the_gpu_configuration(servers, tmp_path):
+def test_triton_serves_the_gpu_configuration_and_ends_when_a_model_dies(servers, tmp_path):
     """With its batching and warm-up, but the Python backend and the CPU put in."""
     for onnx in (HULLS.detector, HULLS.tracer):
         name = model_name(onnx)
@@ -137,6 +137,8 @@ def test_triton_loads_and_serves_the_gpu_configuration(servers, tmp_path):
         backend = backends(servers, f"127.0.0.1:{port}")
         with ThreadPoolExecutor(3) as pool:
             found = list(pool.map(lambda image: find(backend, image), images))
+        triton.running().children()[0].kill()
+        until(lambda: not triton.running(), "Triton to end")
     finally:
         triton.stop()
     for objects, image in zip(found, images, strict=True):

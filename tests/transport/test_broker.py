@@ -9,7 +9,11 @@ from tests.stack.local.processes import until
 from tests.stack.local.stack import free_port
 
 
-@pytest.mark.parametrize("client", [broker.admin, broker.consumer])
+def producer(settings):
+    return broker.Sender(settings).connect()
+
+
+@pytest.mark.parametrize("client", [broker.admin, broker.consumer, producer])
 def test_retries_through_a_long_outage_leave_no_thread_behind(monkeypatch, client):
     monkeypatch.setattr(broker, "TIMEOUT_MS", 400)
     before = set(threading.enumerate())

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2 as triton
@@ -10,9 +11,10 @@ from typer.testing import CliRunner
 
 from linewatch import stations
 from linewatch.cli import app
+from linewatch.detect.candidates import TILE_PX
 from linewatch.detect.in_process import OpenVino
 from linewatch.station import load_station
-from linewatch.transport.inference.triton_repository import configuration
+from linewatch.transport.inference.triton_repository import configuration, write
 
 
 @pytest.mark.parametrize("target", ["onnxruntime", "tensorrt"])
@@ -45,4 +47,38 @@ def test_the_gpu_configuration_fits_its_model(tmp_path, target):
 def test_a_model_that_asks_for_float32_gets_it_from_tensorrt():
     model = onnx.load_from_string(load_station("rods").detector)
     model.metadata_props.add(key="precision", value="f32")
-    assert '"FP32"' in str(configuration("m", model.SerializeToString(), "tensorrt").optimization)
+    config = configuration("m", model.SerializeToString(), "tensorrt")
+    tensorrt, cuda = config.optimization.execution_accelerators.gpu_execution_accelerator
+    assert (tensorrt.parameters["precision_mode"], cuda.parameters["use_tf32"]) == ("FP32", "0")
+
+
+def test_tensorrt_is_warmed_up_on_the_largest_batch_of_the_largest_tile():
+    config = configuration("m", load_station("rods").detector, "tensorrt")
+    shapes = [(each.batch_size, *each.inputs["images"].dims) for each in config.model_warmup]
+    assert shapes == [(1, 64, 64, 1), (config.max_batch_size, TILE_PX, TILE_PX, 1)]
+
+
+QUANTISED = """<ir_version: 8, opset_import: ["": 17]>
+g (uint8[n, 1, 1, 2] images) => (float[n, 1, 1, 2] out)
+<float step = {0.5}, uint8 zero = {10}, int8[2, 2] whole = {1, -2, 3, 4},
+ float[2] steps = {0.5, 0.25}, int8[2] zeros = {0, 0}, float[2] bias = {0.6, -0.3}>
+{
+    pixels = Cast<to = 1>(images)
+    weights = DequantizeLinear(whole, steps, zeros)
+    whole_bias = QuantizeLinear<axis = 0>(bias, steps, zeros)
+    rounded_bias = DequantizeLinear<axis = 0>(whole_bias, steps, zeros)
+    product = MatMul(pixels, weights)
+    sum = Add(product, rounded_bias)
+    levels = QuantizeLinear(sum, step, zero)
+    out = DequantizeLinear(levels, step, zero)
+}"""
+
+
+def test_a_gpu_gets_a_quantised_model_in_float_with_its_weights_and_ranges(tmp_path):
+    write(tmp_path, "m", onnx.parser.parse_model(QUANTISED).SerializeToString(), "tensorrt")
+    model = onnx.load(tmp_path / "m" / "1" / "model.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert not any("Linear" in node.op_type for node in model.graph.node)
+    images = np.array([[2, 1], [200, 0], [0, 200]], np.uint8).reshape(3, 1, 1, 2)
+    out = OpenVino(model.SerializeToString()).infer(images)["out"]
+    np.testing.assert_allclose(out[:, 0, 0], [[3, -0.25], [100.5, -5], [122.5, 122.5]], atol=0.01)

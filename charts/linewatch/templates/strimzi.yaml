@@ -28,6 +28,8 @@ spec:
       transaction.state.log.replication.factor: {{ $copies }}
       min.insync.replicas: {{ $inSync }}
       transaction.state.log.min.isr: {{ $inSync }}
+      # Kafka would forget an idle group's place after 7 days, and it would read old alarms again.
+      offsets.retention.minutes: {{ mul $v.retention.evidenceDays 1440 | quote }}
   entityOperator:
     topicOperator: {}
     userOperator: {}

@@ -1,6 +1,7 @@
 """An outage is waited out. A bad message is not."""
 
 import logging
+import random
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -24,6 +25,10 @@ class FullError(OutageError):
     """A dependency answers, but has no room."""
 
 
+class CrashError(OutageError):
+    """A dependency that was working fell over with this frame in hand, which may be to blame."""
+
+
 class BadMessageError(LinewatchError):
     """No retry can help."""
 
@@ -37,7 +42,8 @@ class ConflictError(BadMessageError):
 
 
 def back_off_s(failures: int) -> float:
-    return min(0.1 * 2.0 ** min(failures, 10), 3)
+    """It is uneven, so that replicas which failed together do not try again together."""
+    return min(0.1 * 2.0 ** min(failures, 10), 3) * random.uniform(0.7, 1.3)
 
 
 def patiently(

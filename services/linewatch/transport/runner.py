@@ -25,6 +25,7 @@ from linewatch.transport.probes import Health, serve_probes
 from linewatch.transport.rpc import Server
 from linewatch.transport.settings import Settings
 from linewatch.transport.stages import STAGES
+from linewatch.transport.storage import retention
 from linewatch.transport.storage.catalogue import Catalogue
 from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2_grpc as services
@@ -111,7 +112,7 @@ def _line(
 
     def capture(intake: Intake) -> None:
         patiently(connect, health.stopping.is_set)
-        patiently(store.ensure_retention, health.stopping.is_set)
+        patiently(partial(retention.ensure, store, settings), health.stopping.is_set)
         intake.backlog.start()
         health.set_ready("capture")
 

@@ -90,7 +90,7 @@ class Settings:
     console_key_file: Path | None = _setting("Console", None, "That certificate's key.")
     console_max_mb: int = _setting("Console", 2000, "At this size, the oldest history goes.")
     captures: str = _setting(
-        "Console", "127.0.0.1:50051", "Capture services, as HOST:PORT,HOST:PORT."
+        "Console", "127.0.0.1:50051", "Capture services, as HOST:PORT,HOST:PORT. Empty for none."
     )
 
     partitions: int = _setting("Retention", 12, "Of each new topic: the most replicas a stage.")
@@ -106,6 +106,8 @@ class Settings:
                 raise LinewatchError(f"{flag(name)} must be above 0, not {value}.")
             if name.endswith("_file") and value and not value.is_file():
                 raise LinewatchError(f"{flag(name)}: there is no file {value}.")
+            if value == "" and name != "captures" and getattr(Settings, name):
+                raise LinewatchError(f"{flag(name)} cannot be empty.")
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", self.prefix):
             raise LinewatchError("--prefix takes up to 40 lower-case letters, digits and hyphens.")
         if not re.fullmatch(r"https?://[^/@?#\s]+/?", self.s3_url):

@@ -5,12 +5,12 @@ gRPC call, probes, metrics and `serve` command follow from that.
 """
 
 from collections.abc import Callable
+from functools import partial
 
-from linewatch import quality
 from linewatch.detect import Backend
 from linewatch.detect.finders import finder_for
 from linewatch.errors import UnreadableError
-from linewatch.measure import judge
+from linewatch.judges import JUDGES, Judge, judge_name
 from linewatch.preprocess import prepare
 from linewatch.records import Inspection
 from linewatch.station import Station
@@ -34,25 +34,20 @@ def _detect(parcel: Parcel, backends: Backends) -> None:
     parcel.set_objects(finder.find(parcel.prepared()))
 
 
-def _measure(parcel: Parcel, _: Backends) -> Inspection:
+def _judge(judge: Judge, parcel: Parcel, _: Backends) -> Inspection:
     return judge(parcel.frame, parcel.objects(), parcel.station)
-
-
-def _quality(parcel: Parcel, _: Backends) -> Inspection:
-    return quality.judge(parcel.frame, parcel.objects(), parcel.station)
 
 
 STAGES: dict[str, Callable[[Parcel, Backends], Inspection | None]] = {
     "preprocess": _preprocess,
     "detect": _detect,
-    "measure": _measure,
-    "quality": _quality,
+    **{name: partial(_judge, judge) for name, judge in JUDGES.items()},
 }
 
 
 def route(station: Station) -> tuple[str, ...]:
     """The last stage judges."""
-    return "preprocess", "detect", "quality" if station.settings.quality else "measure"
+    return "preprocess", "detect", judge_name(station)
 
 
 def run(stage: str, parcel: Parcel, backends: Backends) -> Inspection | str:

@@ -95,6 +95,7 @@ def triton(folder, repository, port, http_port, options=()):
         "PATH": f"{home / 'bin'}:{os.environ['PATH']}",
         "LD_LIBRARY_PATH": ":".join(map(str, libraries)),
         "PYTHONHOME": str(home),
+        "PYTHONDONTWRITEBYTECODE": "1",  # or Triton sees each model change, and loads it again
     }
 
     def ready():

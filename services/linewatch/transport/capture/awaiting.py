@@ -4,7 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
+from typing import get_args
 
+from linewatch.records import Verdict
 from linewatch.transport.failures import OutageError, patiently
 from linewatch.transport.kafka import broker, following, topics
 from linewatch.transport.settings import Settings
@@ -40,7 +42,6 @@ class Verdicts:
                 for message in following.poll(client):
                     frame_id = broker.headers_of(message).get("frame-id")
                     for queue, wanted in self._waiting.copy().items():
-                        if wanted == frame_id and "verdict" in (
-                            r := following.json_object(message)
-                        ):
-                            queue.put((r["verdict"], message.value.decode()))
+                        result = following.json_object(message) if wanted == frame_id else {}
+                        if result.get("verdict") in get_args(Verdict):
+                            queue.put((result["verdict"], message.value.decode()))

@@ -10,6 +10,7 @@ from linewatch.errors import LinewatchError
 from linewatch.transport.kafka import broker, topics
 from linewatch.transport.settings import Settings, addresses
 from linewatch.transport.stages import STAGES
+from linewatch.transport.storage import retention
 from linewatch.transport.storage.catalogue import Catalogue, model_name, models_of
 from linewatch.transport.storage.store import Store
 
@@ -108,9 +109,9 @@ def _store(settings: Settings) -> str:
 
 def _retention(settings: Settings) -> str:
     wanted = f"frames {settings.frame_days} days, evidence {settings.evidence_days} days"
-    if not Store(settings).has_retention():
+    if not retention.is_set(Store(settings), settings):
         advice = "Capture sets them when it starts, if it may change the bucket's lifecycle."
-        raise LinewatchError(f"The bucket's rules are not {wanted}. {advice}")
+        raise LinewatchError(f"The bucket's rules are not {wanted}, old versions too. {advice}")
     return wanted
 
 

@@ -31,7 +31,7 @@ def feed(console: Console, line: RemoteLine, settings: Settings, health: Health)
     """Until we stop, or an `OutageError`."""
     names = settings.topic(topics.RESULTS), settings.topic(topics.ALARMS)
     checked_at, began_ms = -float("inf"), now_ms()
-    with broker.consumer(settings, max_poll_records=_BATCH, metadata_max_age_ms=30_000) as reader:
+    with broker.consumer(settings, max_poll_records=_BATCH) as reader:
         while not health.stopping.is_set():
             with health.watching():
                 if time.monotonic() - checked_at > _CHECK_EVERY_S:

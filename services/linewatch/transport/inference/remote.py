@@ -3,7 +3,7 @@
 import socket
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from tritonclient.utils import InferenceServerException
 
 from linewatch.boxes import Pixels
-from linewatch.transport.failures import BadMessageError, OutageError
+from linewatch.transport.failures import BadMessageError, CrashError, OutageError
+from linewatch.transport.inference.shapes import filled
 from linewatch.transport.rpc import bearer
 from linewatch.transport.settings import Settings, addresses
 
@@ -21,6 +22,7 @@ RESOLVE_EVERY_S = 2.0
 _SHUN_S = 5.0
 # The answers that the request itself may have caused.
 _SUSPICIOUS = {"StatusCode.INVALID_ARGUMENT", "StatusCode.INTERNAL", "StatusCode.UNKNOWN"}
+_GONE = {"StatusCode.UNAVAILABLE", "StatusCode.DEADLINE_EXCEEDED", "StatusCode.CANCELLED"}
 _DEPENDENCY = "the inference server"
 
 Outputs = dict[str, NDArray[Any]]
@@ -32,6 +34,8 @@ class _Server:
     in_flight: int = 0
     used_at: float = 0
     shunned_until: float = 0
+    # The models that it has run since any server last fell over.
+    proven: set[str] = field(default_factory=set)
 
 
 class Servers:
@@ -58,10 +62,20 @@ class Servers:
                     key=lambda s: (s.shunned_until > now, s.in_flight, s.used_at),
                 )
                 server.in_flight, server.used_at = server.in_flight + 1, now
+            sent = False
             try:
+                if name not in server.proven:
+                    self._run_blank(server.client, name)
+                    server.proven.add(name)
+                sent = True
                 return self._blaming(server.client, name, images)
             except InferenceServerException as error:
                 server.shunned_until, failure = time.monotonic() + _SHUN_S, error
+                if sent and error.status() in _SUSPICIOUS | _GONE:
+                    # The next server might fall too, or have gone with this one.
+                    for each in self._servers.values():
+                        each.proven.clear()
+                    raise CrashError(_DEPENDENCY, error) from error
             finally:
                 with self._lock:
                     server.in_flight -= 1
@@ -90,13 +104,12 @@ class Servers:
                 if error.status() not in _SUSPICIOUS:
                     raise
                 failure = error
-            self._call(client, name, self._blank(client, name))
+            self._run_blank(client, name)
         raise BadMessageError(f"The model refuses this frame: {failure.message()}")
 
-    def _blank(self, client: Any, name: str) -> Pixels:
+    def _run_blank(self, client: Any, name: str) -> None:
         described = client.get_model_metadata(name, headers=self._headers, client_timeout=10)
-        batch, *sides = described.inputs[0].shape
-        return np.zeros([max(batch, 1), *(64 if side < 0 else side for side in sides)], np.uint8)
+        self._call(client, name, np.zeros(filled(described.inputs[0].shape), np.uint8))
 
     def _call(self, client: Any, name: str, images: Pixels) -> Outputs:
         tensor = triton.InferInput("images", list(images.shape), "UINT8")

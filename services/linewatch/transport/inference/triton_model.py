@@ -1,5 +1,7 @@
 """Triton's Python backend runs a copy of this file. It needs only OpenVINO and NumPy 1."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,13 @@ class TritonPythonModel:
         if model.has_rt_info(["framework", "precision"]):  # an adopted model, which needs float32
             options["INFERENCE_PRECISION_HINT"] = "f32"
         self._request = core.compile_model(model, "CPU", options).create_infer_request()
+        # If this process dies, Triton neither restarts it nor fails its probes. So the end of this
+        # pipe stops Triton, for its supervisor to start it again.
+        script = f"read unloaded || kill -TERM {os.getppid()}"
+        self._sentry = subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE)
+
+    def finalize(self) -> None:
+        self._sentry.communicate(b"\n")
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return [self._answer(request) for request in requests]

@@ -17,6 +17,8 @@ from linewatch.transport.failures import BadMessageError, OutageError
 from linewatch.transport.settings import Settings
 
 TIMEOUT_MS = 10_000
+# Readers must learn of a topic's new partitions soon. The client would take five minutes.
+METADATA_AGE_MS = 10_000
 
 
 class _LastRefusal(logging.Filter):
@@ -104,6 +106,7 @@ def consumer(settings: Settings, **options: object) -> Iterator[KafkaConsumer]:
         "auto_offset_reset": "earliest",
         "allow_auto_create_topics": False,
         "metrics_enabled": False,
+        "metadata_max_age_ms": METADATA_AGE_MS,
         "fetch_max_bytes": 4 * 2**20,
     }
     with as_outage():
@@ -143,7 +146,7 @@ class Sender:
 
     def connect(self) -> KafkaProducer:
         with self._lock, as_outage():
-            self._producer = self._producer or KafkaProducer(**self._options)
+            self._producer = self._producer or _opened(KafkaProducer, self._options)
             return self._producer
 
     def send(
@@ -184,5 +187,7 @@ class Sender:
             if producer is not self._producer:
                 return
             self._producer = None
-        with suppress(KafkaError):  # whoever still waits for an answer gets a failure
+        # While a message is unanswered, `close` raises before it has stopped the producer's thread.
+        producer._sender.force_close()  # whoever still waits for an answer gets a failure
+        with suppress(KafkaError):
             producer.close(timeout=0)

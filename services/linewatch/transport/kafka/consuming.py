@@ -10,7 +10,7 @@ from typing import Any
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 
 from linewatch.transport import metrics
-from linewatch.transport.failures import OutageError, back_off_s, patiently
+from linewatch.transport.failures import CrashError, OutageError, back_off_s, patiently
 from linewatch.transport.kafka import broker
 from linewatch.transport.kafka.ledger import Ledger, Task
 from linewatch.transport.probes import Health
@@ -110,12 +110,13 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
         """Take note of the attempts that have ended, and commit."""
         self._attempts = {attempt for attempt in self._attempts if not attempt.done()}
         urgent = any(ledger.committed is None for ledger in self._ledgers.values())
-        if self._risking and self._risking.attempt not in self._attempts:
-            self._end_risk()  # we survived, so the attempt is uncounted, even if it met an outage
-            urgent = True
         for task in self._tasks():
             if error := task.failure:
                 self._postpone(task, error)
+        risked = self._risking
+        if risked and (risked.finished or not risked.attempt):
+            self._end_risk()  # we survived, so the attempt is uncounted, even if it met an outage
+            urgent = True
         if urgent or time.monotonic() - self._committed_at > _POLL_S / 2:
             self._commit()
         ends = {part: self._consumer.highwater(part) or 0 for part in self._ledgers}
@@ -126,6 +127,8 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
         if not isinstance(error, OutageError):
             raise error
         metrics.OUTAGES.labels(error.dependency).inc()
+        if isinstance(error, CrashError):
+            task.alone, task.deaths = True, task.deaths + (task is self._risking)
         if task.outages % 20 == 0:
             frame_id = broker.headers_of(task.message).get("frame-id")
             log.warning("Waiting for %s", error, extra={"frame_id": frame_id})
@@ -138,7 +141,8 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
         if not any(task.alone for task in heads):
             due = [task for task in self._tasks() if not task.attempt and task.not_before <= now]
             for task in sorted(due, key=lambda task: task.message.timestamp):
-                self._start(task)
+                if not task.alone:  # it waits until it is first, where a commit can count for it
+                    self._start(task)
             return
         due = [task for task in heads if task.alone and not task.attempt and task.not_before <= now]
         if due and not self._attempts and _ALONE.acquire(blocking=False):

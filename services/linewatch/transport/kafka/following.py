@@ -24,6 +24,10 @@ def reader(settings: Settings, name: str, *, from_start: bool) -> Iterator[Kafka
 
 
 def poll(client: KafkaConsumer) -> list[Any]:
+    """Partitions that have been added to the topic are read too, from their start."""
+    held = client.assignment()
+    if added := set(broker.partitions(client, next(iter(held)).topic)) - held:
+        client.assign([*held, *added])
     return [message for batch in client.poll(500).values() for message in batch]
 
 
@@ -37,7 +41,7 @@ def to_the_end(client: KafkaConsumer) -> Iterator[Any]:
 def json_object(message: Any) -> dict[str, Any]:
     """Empty if the message is anything else."""
     try:
-        parsed = json.loads(message.value)
-    except (ValueError, TypeError, RecursionError):
+        parsed = json.loads((message.value or b"").decode())
+    except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, dict) else {}

@@ -71,6 +71,6 @@ class Ledger:
 def _read(metadata: str | None) -> tuple[bool, int]:
     try:
         state = json.loads(metadata or "")
-        return bool(state["open"]), int(state["deaths"])
-    except (ValueError, TypeError, KeyError):  # none yet, or reset by an operator's tool
-        return False, 0
+        return bool(state["open"]), max(int(state["deaths"]), 0)
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return False, 0  # none yet, or reset by an operator's tool

@@ -1,12 +1,10 @@
 """The object store. Keys hold only ids and digests, never a name that a user chose."""
 
 import io
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
-from xml.etree.ElementTree import Element, fromstring, tostring
 
 import urllib3
 from minio import Minio
@@ -22,12 +20,6 @@ FRAMES, EVIDENCE = "frames", "evidence"
 _FULL = {"XMinioAdminBucketQuotaExceeded", "XMinioStorageFull", "QuotaExceeded"}
 _KEY = re.compile(r"[a-z]+(/[a-z0-9][a-z0-9.-]{0,79}){1,2}")
 _PART_BYTES = 128 * 2**20  # so that a frame goes up in one request
-_S3 = "http://s3.amazonaws.com/doc/2006-03-01/"
-_RULE = (
-    "<Rule><ID>{}</ID><Status>Enabled</Status><Filter><Prefix>{}</Prefix></Filter>"
-    "<Expiration><Days>{}</Days></Expiration></Rule>"
-)
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -104,48 +96,19 @@ class Store:
             if not self._client.bucket_exists(self._bucket):
                 self._client.make_bucket(self._bucket, self._settings.s3_region or None)
 
-    def _lifecycle(self, method: str, body: bytes | None = None) -> bytes:
-        """As XML, since minio's classes drop or refuse parts of other people's rules."""
+    def setting(self, name: str, body: bytes | None = None) -> bytes | None:
+        """Read or write one of the bucket's settings, as XML. None if it has none."""
         checksum: DictType = {"Content-MD5": str(md5sum_hash(body))} if body else {}
         with _translated():
             try:
+                method = "PUT" if body else "GET"
                 return self._client._execute(
-                    method, self._bucket, None, body, checksum, {"lifecycle": ""}
+                    method, self._bucket, None, body, checksum, {name: ""}
                 ).data
             except S3Error as error:
-                if error.code != "NoSuchLifecycleConfiguration":
+                if body or error.code not in {"NoSuchLifecycleConfiguration", "NotImplemented"}:
                     raise
-                return b"<LifecycleConfiguration/>"
-
-    def _rules(self) -> tuple[list[Element], list[Element]]:
-        """The bucket's rules that may stay, and those of ours that it lacks."""
-        rules, lacking = fromstring(self._lifecycle("GET")).findall("{*}Rule"), []
-        days = {FRAMES: self._settings.frame_days, EVIDENCE: self._settings.evidence_days}
-        for folder, count in days.items():
-            name = f"{self._settings.prefix}-{folder}"
-            held = [rule for rule in rules if rule.findtext("{*}ID") == name]
-            if [rule.findtext("{*}Expiration/{*}Days") for rule in held] != [str(count)]:
-                rules = [rule for rule in rules if rule not in held]
-                lacking.append(fromstring(_RULE.format(name, f"{self.root}{folder}/", count)))
-        return rules, lacking
-
-    def has_retention(self) -> bool:
-        return not self._rules()[1]
-
-    def ensure_retention(self) -> None:
-        """Set our two expiry rules, and keep everyone else's."""
-        try:
-            kept, lacking = self._rules()
-            if lacking:
-                config = Element("LifecycleConfiguration", xmlns=_S3)
-                config.extend(kept + lacking)
-                for element in config.iter():
-                    element.tag = element.tag.rpartition("}")[2]
-                self._lifecycle("PUT", tostring(config))
-        except OutageError as error:
-            if not isinstance(error.__cause__, S3Error):
-                raise
-            log.warning("Nothing will expire until the bucket's owner sets rules (%s)", error)
+                return None
 
     def _name(self, key: str) -> str:
         if not _KEY.fullmatch(key):

@@ -41,7 +41,8 @@ class Worker:
         with working_on(self.stage, headers.get("frame-id"), headers):
             try:
                 if deaths >= MAX_DEATHS:
-                    raise BadMessageError(f"The frame killed {self.stage} {deaths} times.")
+                    victim = f"{self.stage}, or a server that it calls,"
+                    raise BadMessageError(f"The frame killed {victim} {deaths} times.")
                 self._process(_parse(message.value))
             except OutageError:
                 raise
