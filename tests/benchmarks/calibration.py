@@ -11,7 +11,7 @@ from linewatch.errors import LinewatchError
 from tests.calibrating.camera import Camera
 
 # The width of the view at the belt, in board widths, and the photos taken.
-SETUPS = [(1.0, 1), (1.4, 1), (1.8, 1), (2.3, 1), (2.3, 5)]
+SETUPS = [(1.0, 1), (1.4, 1), (1.6, 1), (1.8, 1), (2.3, 5)]
 CORNERS = [(0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1)]
 
 

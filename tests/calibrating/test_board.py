@@ -46,6 +46,12 @@ def test_a_small_board_is_refused_until_it_has_been_in_each_corner():
     assert FAR.errors(calibrated(FAR, photos)).max() < 0.005
 
 
+def test_a_board_that_leaves_the_frames_corners_in_doubt_is_refused():
+    camera = replace(NEAR, distance_mm=430)  # the board spans 60% of the frame's width
+    with pytest.raises(LinewatchError, match="covers too little"):
+        calibrated(camera, [camera.photo()])
+
+
 @pytest.mark.parametrize("change", [{"distance_mm": 325}, {"tilt_degrees": (-10, 15, 30)}])
 def test_a_board_off_the_plane_may_show_only_the_lens(change):
     flat, held = NEAR.photo(), replace(NEAR, **change).photo(pose=(20, 10, 0))

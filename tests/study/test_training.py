@@ -79,14 +79,30 @@ def test_a_study_of_ones_own_photos_learns_and_resumes(cli, blocks, tmp_path):
     assert not trial.place(Bench(out), 0).exists()
 
 
+@pytest.fixture
+def thin_networks(monkeypatch):
+    """ultralytics finds each model's own file, and builds its real head on three small layers."""
+    from ultralytics.nn import tasks  # only once the lab has set it offline
+
+    def thinned(path, load=tasks.yaml_model_load):
+        keys = load(path)
+        *_, head, arguments = keys["head"][-1]
+        if head == "RTDETRDecoder":  # its width, queries, points, heads, layers and hidden width
+            arguments = [*arguments, 32, 20, 2, 2, 2, 32]
+        steps = [[-1, 1, "Conv", [64, 3, stride]] for stride in (8, 2, 2)]
+        return keys | {"backbone": steps, "head": [[[0, 1, 2], 1, head, arguments]]}
+
+    monkeypatch.setattr(tasks, "yaml_model_load", thinned)
+
+
+@pytest.mark.usefixtures("thin_networks")
 @pytest.mark.parametrize(
-    ("model", "resolution"),
-    [("yolo26n", 64), ("rtdetr-l", 128), ("fasterrcnn-resnet18", 64), ("ssdlite-mobilenet", 64)],
+    "model", ["yolo26n", "rtdetr-l", "fasterrcnn-resnet18", "ssdlite-mobilenet"]
 )
-def test_each_family_trains_offline(model, resolution, connections, tmp_path, monkeypatch):
+def test_each_family_trains_offline(model, connections, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     keys = {"data": "rods", "upright": model != "yolo26n", "budget": "1 step", "images": 2}
-    trial = Training.model_validate(TINY | keys | {"model": model, "resolution": resolution})
+    trial = Training.model_validate(TINY | keys | {"model": model, "resolution": 64})
     bench = Bench(Path("out"))
     assert 0 <= trial.outcome(bench, 0)[OVERALL]["map50"] <= 1
     assert {path.name for path in trial.place(bench, 0).iterdir()} == {"done.json", "model.pt"}

@@ -24,6 +24,7 @@ class _Object(BaseModel):
     cx: FiniteFloat
     cy: FiniteFloat
     length_px: FiniteFloat
+    box_length_px: FiniteFloat | None = None
     width_px: FiniteFloat
     angle: FiniteFloat
 
@@ -146,7 +147,10 @@ def _why(offer: Offer, sure_from: float) -> tuple[Reason, str, float] | None:
 
 
 def _case(result: Judged, reason: Reason, note: str, fetch: Callable[[], Picture]) -> Case:
-    rows = [(o.cx, o.cy, o.length_px, o.width_px, o.angle, o.confidence) for o in result.objects]
+    rows = [
+        (o.cx, o.cy, o.box_length_px or o.length_px, o.width_px, o.angle, o.confidence)
+        for o in result.objects
+    ]
     table, labels = np.array(rows).reshape(-1, 6), [found.label for found in result.objects]
     bare = result.model_copy(update={"objects": [], "alarms": []})
     return Case(bare, reason, note, labels, table[:, :5], table[:, 5], fetch)

@@ -10,8 +10,9 @@ from linewatch.station.calibration import Calibration, camera_matrix, undistorte
 from linewatch.station.settings import Region
 
 MAX_ERROR = 0.005
-# Of the frame, at least this share must be that good, and all but its corners' tips this.
-_MIN_SHARE, _WORST_ERROR = 2 / 3, 0.04
+# Most of the frame must be that good at two deviations, and all of it at one. Rendered cameras
+# that pass this are out by under MAX_ERROR everywhere: see tests/benchmarks/calibration.py.
+_MIN_SHARE, _WORST_ERROR = 2 / 3, 2 * MAX_ERROR
 # Rendered corners are missed by 0.03 px. These leave room for a real print and a real lens.
 _MAX_MISS_PX, _MAX_MISS_SQUARES = 0.4, 0.006
 # A board that lies on the plane is missed by no more than this share of its radius.
@@ -42,17 +43,16 @@ def from_board(
     )
     share, area = np.mean(errors <= MAX_ERROR), "region" if region else "frame"
     within = f"within {MAX_ERROR:.1%} in {np.floor(100 * share):.0f}% of the {area}"
-    advice = "Add photos with the board in each corner, or print a larger one."
-    if share < _MIN_SHARE or np.isinf(errors).any() or np.quantile(errors, 0.98) > _WORST_ERROR:
+    if share < _MIN_SHARE or errors.max() > _WORST_ERROR:
         raise LinewatchError(
-            f"The board covers too little: lengths would be {within}, and far worse at its rim. "
-            f"{advice} If parts lie only where the board did, set preprocess.region."
+            f"The board covers too little: lengths would be {within}, and worse at its rim. "
+            "Add photos with the board in each corner, or print a larger one. "
+            "If parts lie only where the board did, set preprocess.region."
         )
     misses = np.concatenate(found.misses_px)
     return found.best, (
         f"{len(misses):,} corners fit to {_usual(misses):.2f} px. "
         f"Lengths should be {within}, and {errors.max():.2%} at worst."
-        + (f"\n{advice}" if share < 0.95 else "")
     )
 
 
