@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from linewatch import measure, quality
+from linewatch import measure
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import Picture, pixels_of
 from linewatch.capture.files import Shot, source_name
+from linewatch.compiling import Compiling
 from linewatch.detect.finders import finder_for
-from linewatch.detect.in_process import OpenVino
-from linewatch.errors import UnreadableError
+from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.preprocess import prepare
 from linewatch.records import Frame, Inspection, Objects
 from linewatch.station import Station, load_station
@@ -24,14 +24,19 @@ Judge = Callable[[Frame, Objects, Station], Inspection]
 
 def judge_for(station: Station) -> Judge:
     """The one stage that judges this station's frames."""
-    return quality.judge if station.settings.quality else measure.judge
+    if not station.settings.quality:
+        return measure.judge
+    from linewatch import quality
+
+    return quality.judge
 
 
 class Inspector:
     """Inspects pictures by one station: a shipped one's name, or a station file.
 
     Threads may share an inspector. `streams` is how many frames it runs through the detector at
-    once. More than 1 pays only with small frames or many cores, and each costs memory.
+    once. More than 1 raises `inspect_all`'s throughput, but each frame takes longer, and each
+    stream costs memory.
 
     >>> from linewatch import demo_frames
     >>> inspection = Inspector("hulls", mm_per_px=1.25).inspect(demo_frames("hulls")[1])
@@ -40,13 +45,21 @@ class Inspector:
     """
 
     def __init__(
-        self, station: str | Path | Station, *, mm_per_px: float | None = None, streams: int = 1
+        self,
+        station: str | Path | Station | Compiling,
+        *,
+        mm_per_px: float | None = None,
+        streams: int = 1,
     ) -> None:
-        self.station = station if isinstance(station, Station) else load_station(station, mm_per_px)
-        tracer = OpenVino(self.station.tracer, streams) if self.station.tracer else None
-        detector = OpenVino(self.station.detector, streams)
-        self.finder = finder_for(self.station.settings.detect, detector, tracer)
-        self._workers = streams + 2
+        if isinstance(station, str | os.PathLike):
+            station = load_station(station, mm_per_px)
+        elif mm_per_px is not None:
+            raise LinewatchError("A loaded station keeps its scale. Give its name or file instead.")
+        compiling = Compiling(station, streams) if isinstance(station, Station) else station
+        self.station = compiling.station
+        self.finder = finder_for(self.station.settings.detect, *compiling.backends())
+        self._judge = judge_for(self.station)
+        self._workers = compiling.streams + 2
 
     def inspect(self, picture: Picture) -> Inspection:
         """Judge a file, a file's bytes, or a grey or RGB array. A bad one is `unreadable`."""
@@ -64,7 +77,7 @@ class Inspector:
         with ThreadPoolExecutor(self._workers) as pool:
             for shot in shots:
                 pending.append(pool.submit(lambda s: finish(*self.examine(s)), shot))
-                if len(pending) > self._workers:
+                if len(pending) > 2 * self._workers:  # so that one slow frame idles no worker
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
@@ -79,4 +92,4 @@ class Inspector:
             objects = self.finder.find(prepare(image, settings.preprocess))
         except UnreadableError as error:
             return Inspection.unreadable(frame, error, self.station), image
-        return judge_for(self.station)(frame, objects, self.station), image
+        return self._judge(frame, objects, self.station), image

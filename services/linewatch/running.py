@@ -15,6 +15,7 @@ from rich.text import Text
 from linewatch.boxes import Pixels
 from linewatch.capture.cameras import Cameras
 from linewatch.capture.files import Listing, shots, source_name
+from linewatch.compiling import Compiling
 from linewatch.inspector import Inspector
 from linewatch.records import Inspection
 from linewatch.report.run_folder import REPORT, Entry, RunFolder
@@ -40,9 +41,8 @@ OpenConsole = Callable[[Cameras | None, Sequence[Station]], AbstractContextManag
 
 @dataclass(frozen=True)
 class Job:
-    station: str
+    station: Compiling
     listing: Listing
-    mm_per_px: float | None = None
     camera: str = "local"
 
 
@@ -104,7 +104,7 @@ class Run:
 def run(jobs: list[Job], out: Path, *, overwrite: bool, console: OpenConsole | None = None) -> bool:
     """Whether every frame passed."""
     # Before the folder is claimed, so that a faulty station costs no earlier run.
-    inspectors = [Inspector(job.station, mm_per_px=job.mm_per_px) for job in jobs]
+    inspectors = [Inspector(job.station) for job in jobs]
     stations = [inspector.station for inspector in inspectors]
     with console(None, stations) if console else nullcontext() as onlooker:
         this = Run(out, onlooker, overwrite=overwrite)

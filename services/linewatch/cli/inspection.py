@@ -11,6 +11,7 @@ from linewatch import stations
 from linewatch.cli import camera_options
 from linewatch.cli.options import Out, Overwrite, StationOption
 from linewatch.cli.service_options import with_settings
+from linewatch.cli.starting import jobs_for, starting_up
 from linewatch.errors import LinewatchError
 from linewatch.transport.settings import Settings
 
@@ -79,10 +80,12 @@ def inspect(  # noqa: PLR0913, PLR0917
     elif seconds:
         raise LinewatchError("--seconds is for cameras. Files are inspected to their end.")
     else:
-        from linewatch.capture.files import list_files
-        from linewatch.running import Job, run
+        with starting_up():
+            from linewatch.capture.files import list_files
 
-        jobs = [Job(station, list_files(map(Path, paths)), mm_per_px, camera)]
+            jobs = jobs_for({station: list_files(map(Path, paths))}, mm_per_px, camera)
+        from linewatch.running import run
+
         all_passed = run(jobs, out, overwrite=overwrite, console=pages)
     raise typer.Exit(0 if all_passed else 1)
 
@@ -95,12 +98,14 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Inspect sample frames with the shipped stations. Some of them have faults."""
-    from linewatch.capture.files import Listing
-    from linewatch.running import Job, run
+    with starting_up():
+        from linewatch.capture.files import Listing
+
+        jobs = jobs_for({name: Listing(stations.demo_frames(name)) for name in stations.names()})
+    from linewatch.running import run
 
     numbered = (Path("runs", f"demo-{number}") for number in itertools.count(1))
     out = out or next(path for path in numbered if not path.exists())
-    jobs = [Job(name, Listing(stations.demo_frames(name))) for name in stations.names()]
     run(jobs, out, overwrite=overwrite)
 
 

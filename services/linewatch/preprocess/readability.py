@@ -23,6 +23,8 @@ _STRONG_SHAPES, _FAINT_SHAPES, _OUTSTANDING_MEDIANS = 9.0, 2.0, 9.5
 _NOISE_FROM, _SHAPES_WITHOUT_NOISE = 0.25, 0.5
 # The steepest slope that rounding to whole levels makes, and that noise adds for each level of it.
 _ROUNDING_SLOPE, _NOISE_SLOPE = 0.55, 1.3
+# Edges are first sought this near the strongest shape, which is enough for a crisp frame.
+_NEAR_PX = 96
 
 _DIAGONAL = np.array([[2, 1, 0], [1, 0, -1], [0, -1, -2]], np.float32) * 1.2
 _STRAIGHT = np.array([[1, 0, -1], [2, 0, -2], [1, 0, -1]], np.float32)
@@ -32,9 +34,10 @@ def check_readable(image: Pixels, settings: Preprocess) -> None:
     """Raise `UnreadableError` for a black, washed-out or badly blurred frame."""
     half, blocks = reduced(image)
     _check_exposure(blocks, settings)
-    measured = sharpness(half, blocks)
+    measured = sharpness(half, blocks, enough=settings.min_sharpness)
     if measured is not None and measured < settings.min_sharpness:
-        detail = f"sharpness is {measured:.2f}, under the limit of {settings.min_sharpness:g}"
+        shown = np.floor(measured * 100) / 100  # rounded up, it could equal its limit
+        detail = f"sharpness is {shown:.2f}, under the limit of {settings.min_sharpness:g}"
         raise UnreadableError("blurred", detail)
 
 
@@ -45,7 +48,7 @@ def reduced(image: Pixels) -> tuple[Pixels, Pixels]:
 
 
 def white_share(blocks: Pixels) -> float:
-    return float(np.mean(blocks >= _CLIPPED_FROM))
+    return int(np.count_nonzero(blocks >= _CLIPPED_FROM)) / blocks.size
 
 
 def _check_exposure(blocks: Pixels, settings: Preprocess) -> None:
@@ -64,23 +67,34 @@ def _check_exposure(blocks: Pixels, settings: Preprocess) -> None:
         raise UnreadableError("washed out", f"{white:.0%} of the frame is pure white")
 
 
-def sharpness(half: Pixels, blocks: Pixels) -> float | None:
+def sharpness(half: Pixels, blocks: Pixels, enough: float = np.inf) -> float | None:
     """The steepest edge as a share of the strongest shape, or None if the frame shows no shapes.
 
     Peaks are compared, not means, so one part on a bare table measures like a heap. The edge is
-    that of the softest of four directions, which catches motion blur.
+    that of the softest of four directions, which catches motion blur. The search for it ends
+    once the share is `enough`.
     """
     coarse = blocks.astype(np.float32)
     band = cv2.absdiff(*(cv2.GaussianBlur(coarse, (0, 0), sigma) for sigma in (1.2, 2.6)))
-    shapes = float(band.max())
+    _, shapes, _, (x, y) = cv2.minMaxLoc(band)
     noise = _noise(half)
     faintest = max(_FAINT_SHAPES, _OUTSTANDING_MEDIANS * float(np.median(band[::5, ::5])))
     if shapes < (min(faintest, _STRONG_SHAPES) if noise > _NOISE_FROM else _SHAPES_WITHOUT_NOISE):
         return None
+    left, top = (max(2 * at - _NEAR_PX, 0) for at in (x, y))
+    for part in half[top : top + 2 * _NEAR_PX, left : left + 2 * _NEAR_PX], half:
+        slope = _softest_slope(part) - max(_ROUNDING_SLOPE, _NOISE_SLOPE * noise)
+        # A third, so that a crisp frame measures about 0.5 and one blurred by 3 px about 0.25.
+        if (share := max(slope, 0) / shapes / 3) >= enough:
+            break
+    return share
+
+
+def _softest_slope(image: Pixels) -> float:
+    """In levels a pixel. The rim is left out, where a filter would see mirrored pixels."""
     kernels = _STRAIGHT, _STRAIGHT.T, _DIAGONAL, _DIAGONAL[::-1]
-    edge = min(cv2.norm(cv2.filter2D(half, cv2.CV_16S, kernel), cv2.NORM_INF) for kernel in kernels)
-    # A third, so that a crisp frame measures about 0.5 and one blurred by 3 px about 0.25.
-    return max(edge / 8 - max(_ROUNDING_SLOPE, _NOISE_SLOPE * noise), 0) / shapes / 3
+    slopes = (cv2.filter2D(image, cv2.CV_16S, kernel)[1:-1, 1:-1] for kernel in kernels)
+    return min(cv2.norm(slope, cv2.NORM_INF) for slope in slopes) / 8
 
 
 def _noise(image: Pixels) -> float:

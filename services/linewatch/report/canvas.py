@@ -14,6 +14,8 @@ CLASS_COLOURS = (
     (34, 211, 238), (251, 146, 60), (244, 114, 182), (163, 230, 53),
 )  # fmt: skip
 _SUBPIXEL_BITS = 4
+# In a crowd, smoothed lines would fill the small boxes, and take three times as long.
+_CROWD = 100
 
 
 def class_colour(class_id: int) -> tuple[int, int, int]:
@@ -27,7 +29,8 @@ def canvas_of(image: Pixels) -> Pixels:
 
 def polygons(canvas: Pixels, corners: Floats, colour: tuple[int, int, int], thickness: int) -> None:
     points = ((corners - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
-    cv2.polylines(canvas, list(points), True, colour[::-1], thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+    kind = cv2.LINE_8 if len(corners) > _CROWD else cv2.LINE_AA
+    cv2.polylines(canvas, list(points), True, colour[::-1], thickness, kind, _SUBPIXEL_BITS)
 
 
 def label(canvas: Pixels, text: str, place: Sequence[float], colour: tuple[int, int, int]) -> None:
