@@ -10,3 +10,4 @@ long_share: 0.025
 decoy_share: 0.05
 uses: 7
 bare_weight: 5
+int8: true

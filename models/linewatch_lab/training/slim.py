@@ -22,8 +22,15 @@ class Stem(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         # Damping the response to plain brightness does what centring the pixels would.
         weight = (self.weight - 0.85 * self.weight.mean(dim=(1, 2, 3), keepdim=True)) / 64
-        features = nn.functional.conv2d(images.permute(0, 3, 1, 2).float(), weight, None, 4, 2)
-        return torch.relu_(self.norm(features.contiguous(memory_format=torch.channels_last)))
+        # Four pixels of a row stand as channels. The sums are the same, and take half the time.
+        outputs, channels = self.weight.shape[:2]
+        fours = images.reshape(*images.shape[:2], -1, 4 * channels).permute(0, 3, 1, 2).float()
+        weight = nn.functional.pad(weight, (2, 2)).reshape(outputs, channels, 8, 3, 4)
+        weight = weight.permute(0, 4, 1, 2, 3).reshape(outputs, 4 * channels, 8, 3)
+        if torch.onnx.is_in_onnx_export():  # the file holds the result, not how it is worked out
+            weight = torch.from_numpy(weight.numpy(force=True))
+        features = nn.functional.conv2d(fours, weight, None, (4, 1), (2, 1))
+        return torch.relu_(self.norm(features))
 
 
 class Slim(Detector):
