@@ -48,7 +48,7 @@ def beside(chance: Chance, other: Box, length: float, width: float) -> Box:
     """A part end to end with `other`, which mimics one long part, or else lying against it."""
     cx, cy, other_length, _, angle = other
     if chance.happens(0.7):
-        looseness = chance.log_between(0.35, 2.5)
+        looseness = chance.log_between(0.25, 2.5)
         along = (other_length + length) / 2 + width * chance.between(-1.8, 1.5)
         across = chance.normal(0, 0.15 * width * looseness)
         turned = angle + chance.normal(0, 0.06 * looseness)

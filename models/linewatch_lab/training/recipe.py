@@ -7,15 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 import typer
 from pydantic import BaseModel
 from torch import Tensor
 
-from linewatch.boxes import Floats, Pixels
 from linewatch.detect import Backend
+from linewatch.detect.candidates import padded
 from linewatch.detect.in_process import OpenVino
+from linewatch.station.section import validated
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.render import hulls, rods
 from linewatch_lab.render.chance import Chance
@@ -25,15 +25,17 @@ from linewatch_lab.training.augment import exposed, mirrored
 from linewatch_lab.training.detector import Detector
 from linewatch_lab.training.fit import Budget, fit
 from linewatch_lab.training.loss import detection_loss
+from linewatch_lab.training.quantising import quantise
 from linewatch_lab.training.slim import Slim
 from linewatch_lab.training.tracer import Tracer, tracing_loss
-from linewatch_lab.training.tracer_examples import examples
+from linewatch_lab.training.tracer_examples import Pool, examples
 
 _RENDERERS = {"hulls": hulls.random_patch, "rods": rods.random_patch}
+_RANGE_PATCHES = 40
 
 
 class Recipe(BaseModel, extra="forbid"):
-    """Paths are relative to the recipe. A tracer is trained for its first station's detector."""
+    """Paths are relative to the recipe. A tracer learns each scene with that station's detector."""
 
     network: Literal["detector", "tracer"]
     scenes: list[Literal["hulls", "rods"]]
@@ -49,10 +51,14 @@ class Recipe(BaseModel, extra="forbid"):
     uses: int
     # A frame has far more bare table than a patch, so objects invented there must cost more.
     bare_weight: float = 1
+    int8: bool = False
 
-    def render(self, chance: Chance) -> Sample:
-        scene = _RENDERERS[self.scenes[chance.integers(len(self.scenes))]]
-        return scene(chance, self.patch_px, self.long_share, self.decoy_share)
+    def scene(self, chance: Chance) -> str:
+        return self.scenes[chance.integers(len(self.scenes))]
+
+    def render(self, chance: Chance, scene: str | None = None) -> Sample:
+        renderer = _RENDERERS[scene or self.scene(chance)]
+        return renderer(chance, self.patch_px, self.long_share, self.decoy_share)
 
 
 def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str, Tensor]]:
@@ -75,36 +81,39 @@ def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str
 
 
 def _tracer_losses(
-    recipe: Recipe, network: Tracer, proposer: Backend
+    recipe: Recipe, network: Tracer, detectors: dict[str, Backend]
 ) -> Callable[[], dict[str, Tensor]]:
-    chance = Chance(recipe.seed)
-    pool: list[tuple[Pixels, Floats]] = []
-    owed = 30.0 * recipe.batch
+    chance, pool = Chance(recipe.seed), Pool()
+    owed = 100.0 * recipe.batch
 
     def next_losses() -> dict[str, Tensor]:
         nonlocal owed
         owed += recipe.batch / recipe.uses
         while owed > 0:
-            images, truth = examples(chance, recipe.render(chance), proposer)
-            pool.extend(zip(images, truth, strict=True))
+            scene = recipe.scene(chance)
+            images, truth = examples(chance, recipe.render(chance, scene), detectors[scene])
+            pool.add(images, truth)
             owed -= len(images)
-        del pool[:-100_000]
-        batch = [pool[i] for i in chance.integers(len(pool), size=recipe.batch)]
-        images, truth = (np.stack(column) for column in zip(*batch, strict=True))
-        return tracing_loss(network, chance, images, truth)
+        rows, weights = pool.draw(chance, recipe.batch)
+        losses, wrong = tracing_loss(network, chance, pool.images[rows], pool.truth[rows], weights)
+        pool.mark(rows, wrong)
+        return losses
 
     return next_losses
 
 
 def follow(path: Path, checkpoints: Path = Path("build/checkpoints")) -> None:
     """Train what the recipe says and write it into its stations. A stopped run resumes."""
-    recipe = Recipe.model_validate(read_mapping(path))
+    recipe = validated(Recipe, read_mapping(path), f"{path} is not a valid recipe")
     torch.manual_seed(recipe.seed)
     network: Detector | Tracer
     if recipe.network == "tracer":
         network = Tracer()
-        proposer = OpenVino((path.parent / recipe.stations[0] / "detector.onnx").read_bytes())
-        next_losses = _tracer_losses(recipe, network, proposer)
+        detectors: dict[str, Backend] = {
+            station.name: OpenVino((path.parent / station / "detector.onnx").read_bytes())
+            for station in recipe.stations
+        }
+        next_losses = _tracer_losses(recipe, network, detectors)
     else:
         network = Slim(len(hulls.CLASSES if "hulls" in recipe.scenes else rods.CLASSES))
         next_losses = _detector_losses(recipe, network)
@@ -117,6 +126,10 @@ def follow(path: Path, checkpoints: Path = Path("build/checkpoints")) -> None:
             export.tracer(network, path.parent / station)
         else:
             export.detector(network, path.parent / station)
+            if recipe.int8:
+                chance = Chance(recipe.seed)
+                patches = (padded(recipe.render(chance).image) for _ in range(_RANGE_PATCHES))
+                quantise(path.parent / station / "detector.onnx", patches)
     checkpoint.unlink(missing_ok=True)
 
 

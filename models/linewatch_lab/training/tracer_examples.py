@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linewatch.boxes import Floats, Pixels, clipped, direction, local, turn
+from linewatch.boxes import Floats, Indices, Pixels, clipped, direction, local, turn
 from linewatch.detect import Backend, strips
 from linewatch.detect.candidates import propose
 from linewatch.detect.chains import suspects
@@ -14,6 +14,33 @@ from linewatch_lab.sample import VISIBLE_ENOUGH, Sample
 # Start, end, offset and slope of a strip that holds no object.
 _NOTHING = (1, -1, 0, 0)
 _MAX_FALSE_SEEDS = 12
+_POOL_STRIPS = 150_000
+# A strip's claim to be shown: as one with this many wrong columns when new, and at the most.
+_NEW_CLAIM, _MAX_CLAIM = 12, 24
+
+
+class Pool:
+    """The latest strips. Most are soon learned, so the ones that go wrong are shown more often."""
+
+    def __init__(self) -> None:
+        self.images = np.zeros((_POOL_STRIPS, strips.ROWS, strips.COLUMNS, 1), np.uint8)
+        self.truth = np.zeros((_POOL_STRIPS, len(_NOTHING)))
+        self._claims = np.zeros(_POOL_STRIPS)
+        self._added = 0
+
+    def add(self, images: Pixels, truth: Floats) -> None:
+        rows = (self._added + np.arange(len(images))) % _POOL_STRIPS
+        self.images[rows], self.truth[rows], self._claims[rows] = images, truth, _NEW_CLAIM
+        self._added += len(images)
+
+    def draw(self, chance: Chance, count: int) -> tuple[Indices, Floats]:
+        """Rows, and weights that partly make up for how often each is drawn."""
+        total = np.cumsum(self._claims)
+        rows = np.searchsorted(total, chance.random(count) * total[-1])
+        return rows, self._claims[rows] ** -0.5
+
+    def mark(self, rows: Indices, wrong_columns: Floats) -> None:
+        self._claims[rows] = np.clip(wrong_columns - 1, 0.6, _MAX_CLAIM)
 
 
 def examples(chance: Chance, sample: Sample, detector: Backend) -> tuple[Pixels, Floats]:
