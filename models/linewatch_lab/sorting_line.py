@@ -10,6 +10,7 @@ import typer
 from pydantic import BaseModel
 
 from linewatch import stations
+from linewatch.station.section import validated
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.dataset import read_dataset
 from linewatch_lab.render import workpieces
@@ -39,7 +40,7 @@ class Recipe(BaseModel, extra="forbid"):
 
 def follow(path: Path, folder: Path = Path("build/workpieces")) -> None:
     """A stopped run resumes. The station's own file, with its rules, is left as it is."""
-    recipe = Recipe.model_validate(read_mapping(path))
+    recipe = validated(Recipe, read_mapping(path), f"{path} is not a valid recipe")
     data = synthesise("workpieces", recipe.frames, recipe.seed, folder / "data", overwrite=True)
     choices = Choices("slim", pretrained=False, scale=recipe.scale, seed=recipe.seed)
     budget = Budget(steps=recipe.steps)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
-from ruamel.yaml import YAML
 
 from linewatch import stations
 from linewatch.boxes import Pixels
 from linewatch.errors import LinewatchError
 from linewatch.preprocess.suiting import suited_to
 from linewatch.station import Station
+from linewatch.station.editing import yaml_text
 from linewatch.station.settings import Capture, Preprocess, Settings
 from linewatch_lab.dataset import Dataset
 from linewatch_lab.evaluation.scoring import Scored, best_confidence
@@ -93,9 +93,8 @@ def write(settings: Settings, base: Station | None, folder: Path) -> None:
     keys = settings.model_dump(mode="json", exclude_unset=True)
     if not settings.measure.calibration:
         keys["measure"] = {"mm_per_px": None} | keys.get("measure", {})
-    writer = YAML()
-    writer.default_flow_style = None
-    writer.dump({"version": settings.version} | keys, folder / stations.FILE_NAME)
+    text = yaml_text({"version": settings.version} | keys)
+    (folder / stations.FILE_NAME).write_text(text, encoding="utf-8")
     if settings.detect.tracer:
         tracer = (base and base.tracer) or (RODS / "tracer.onnx").read_bytes()
         (folder / settings.detect.tracer).write_bytes(tracer)

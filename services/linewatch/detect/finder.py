@@ -10,7 +10,7 @@ from linewatch.detect.candidates import Candidates, propose
 from linewatch.detect.chains import join_long_objects
 from linewatch.detect.opacity import drop_transparent
 from linewatch.detect.suppression import suppress
-from linewatch.errors import LinewatchError
+from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.pixels import grey, resized, working_scale
 from linewatch.records import Objects
 from linewatch.station.settings import Detect
@@ -20,7 +20,8 @@ _GOOD_WIDTHS = (0.87, 1.3)
 _MAX_LOOKS = 3
 _CLASS_DOUBT = 0.3
 _MAX_ENLARGEMENT = 2.5
-_MAX_ZOOMED_PIXELS = 80_000_000
+# A station's `scale` may enlarge a frame to this, and its `zoom` to half of it.
+MAX_SCALED_PIXELS = 160_000_000
 # An end this near the edge, in widths, may go on beyond it.
 _EDGE_WIDTHS = 0.6
 
@@ -62,7 +63,7 @@ class Finder:
         if self._settings.zoom and scale == 1:
             scale = working_scale(image)
         seen, found = self._look_at(image, scale)
-        largest = min(_MAX_ENLARGEMENT, (_MAX_ZOOMED_PIXELS / np.prod(image.shape[:2])) ** 0.5)
+        largest = min(_MAX_ENLARGEMENT, (MAX_SCALED_PIXELS / 2 / np.prod(image.shape[:2])) ** 0.5)
         for _ in range(_MAX_LOOKS - 1):
             better = min(scale / (self._width_share(found) or 1), max(largest, scale))
             if _GOOD_WIDTHS[0] <= scale / better <= _GOOD_WIDTHS[1]:
@@ -74,6 +75,9 @@ class Finder:
         return scale, seen, found
 
     def _look_at(self, image: Pixels, scale: float) -> tuple[Pixels, Candidates]:
+        if np.prod(image.shape[:2]) * scale**2 > MAX_SCALED_PIXELS:
+            size = f"the frame is over {MAX_SCALED_PIXELS // 10**6} megapixels"
+            raise UnreadableError("too large", f"at the station's scale of {scale:g}, {size}")
         seen = resized(image, scale)
         found = propose(self._detector, seen)
         if (known := found.class_shares.shape[1]) != len(self._settings.classes):

@@ -42,5 +42,13 @@ class OpenVino:
         try:
             outputs = request.infer(images, share_inputs=True)
             return {name: array for port, array in outputs.items() for name in port.names}
+        except RuntimeError as error:
+            wanted = self._model.input().get_partial_shape()
+            if wanted.compatible(openvino.PartialShape(list(images.shape))):
+                raise
+            raise LinewatchError(
+                f"The station's model takes pictures of shape {wanted}, not {list(images.shape)}. "
+                "Check capture.colour, detect.model and detect.tracer."
+            ) from error
         finally:
             self._idle.put(request)
