@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_LONGEST_WORD, _MOST_OFFERED = 200, 50
+
 
 class LinewatchError(Exception):
     """The job cannot run as asked. The message says why."""
@@ -17,8 +19,15 @@ class UnreadableError(Exception):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else all of them."""
+    """A sentence that offers the nearest known word, or else a list of them.
+
+    >>> suggestion("Huls", ["hulls", "rods"])
+    "Did you mean 'hulls'?"
+    >>> suggestion("x" * 10**7, map(str, range(5000)))[-22:]
+    '48, 49 and 4,950 more.'
+    """
     known = list(known)
-    if near := difflib.get_close_matches(word.lower(), known, n=1):
+    if near := difflib.get_close_matches(word[:_LONGEST_WORD].lower(), known, n=1):
         return f"Did you mean '{near[0]}'?"
-    return f"Choose from: {', '.join(known)}."
+    more = f" and {len(known) - _MOST_OFFERED:,} more" if len(known) > _MOST_OFFERED else ""
+    return f"Choose from: {', '.join(known[:_MOST_OFFERED])}{more}."

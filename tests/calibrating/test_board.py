@@ -47,7 +47,7 @@ def test_a_small_board_is_refused_until_it_has_been_in_each_corner():
 
 
 def test_a_board_that_leaves_the_frames_corners_in_doubt_is_refused():
-    camera = replace(NEAR, distance_mm=430)  # the board spans 60% of the frame's width
+    camera = replace(NEAR, distance_mm=380)  # the board spans two thirds of the frame's width
     with pytest.raises(LinewatchError, match="covers too little"):
         calibrated(camera, [camera.photo()])
 

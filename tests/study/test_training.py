@@ -4,12 +4,14 @@ import csv
 import json
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import torch
+from torchvision.models import detection
 
 from linewatch import Inspector, LinewatchError
 from linewatch_lab.dataset import read_dataset
@@ -81,7 +83,10 @@ def test_a_study_of_ones_own_photos_learns_and_resumes(cli, blocks, tmp_path):
 
 @pytest.fixture
 def thin_networks(monkeypatch):
-    """ultralytics finds each model's own file, and builds its real head on three small layers."""
+    """ultralytics finds each model's own file, and builds its real head on three small layers.
+
+    Faster R-CNN stays whole, but looks at few proposals.
+    """
     from ultralytics.nn import tasks  # only once the lab has set it offline
 
     def thinned(path, load=tasks.yaml_model_load):
@@ -93,21 +98,35 @@ def thin_networks(monkeypatch):
         return keys | {"backbone": steps, "head": [[[0, 1, 2], 1, head, arguments]]}
 
     monkeypatch.setattr(tasks, "yaml_model_load", thinned)
+    few = {"rpn_post_nms_top_n_test": 20, "box_batch_size_per_image": 16}
+    monkeypatch.setattr(detection, "FasterRCNN", partial(detection.FasterRCNN, **few))
 
 
 @pytest.mark.usefixtures("thin_networks")
 @pytest.mark.parametrize(
-    "model", ["yolo26n", "rtdetr-l", "fasterrcnn-resnet18", "ssdlite-mobilenet"]
+    ("model", "resolution"),
+    [("yolo26n", 64), ("rtdetr-l", 128), ("fasterrcnn-resnet18", 64), ("ssdlite-mobilenet", 64)],
 )
-def test_each_family_trains_offline(model, connections, tmp_path, monkeypatch):
+def test_each_family_trains_offline(model, resolution, connections, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     keys = {"data": "rods", "upright": model != "yolo26n", "budget": "1 step", "images": 2}
-    trial = Training.model_validate(TINY | keys | {"model": model, "resolution": 64})
+    trial = Training.model_validate(TINY | keys | {"model": model, "resolution": resolution})
     bench = Bench(Path("out"))
     assert 0 <= trial.outcome(bench, 0)[OVERALL]["map50"] <= 1
     assert {path.name for path in trial.place(bench, 0).iterdir()} == {"done.json", "model.pt"}
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     assert not connections
+
+
+@pytest.mark.usefixtures("thin_networks")
+def test_a_yolo_trains_on_a_picture_whose_part_runs_over_the_edge(tmp_path):
+    box, image = np.array([[60, 30, 40, 10, 0.5]]), np.full((64, 64, 3), 90, np.uint8)
+    for split in ("train", "val"):
+        sample = Sample(image, box, np.array([0]), np.ones(1))
+        write_sample(sample, tmp_path / "cut", f"{split}/0.png", oriented=True)
+    yolo = Yolo(size_px=64, epochs=1, batch=2)
+    # With its one picture dropped as corrupt, the trainer would raise.
+    assert train_yolo(read_dataset(tmp_path / "cut"), tmp_path / "yolo", yolo).is_file()
 
 
 def test_a_yolos_boxes_are_read_as_it_means_them(blocks, tmp_path, monkeypatch):

@@ -4,13 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.station.loading import fault_sentence
-from linewatch.station.section import Section
+from linewatch.station.section import Section, validated
 from linewatch.station.yaml_file import read_mapping
 from linewatch_lab.study.dynet_modules import DynetModules
 from linewatch_lab.study.heaps import Heaps
@@ -25,7 +24,6 @@ _EXPERIMENTS: dict[str, type[Trial]] = {
 }
 _Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(min_length=1)]
 _Repeats = Annotated[int, Field(ge=1)]
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Quick(Section):
@@ -73,7 +71,8 @@ class Study:
 
 def read_study(path: Path, *, quick: bool = False, data: Path | None = None) -> Study:
     """`quick` takes the file's smaller size, and `data` replaces its data set."""
-    file = _validated(_File, read_mapping(path), path)
+    heading = f"{path} is not a valid study"
+    file = validated(_File, read_mapping(path), heading)
     if quick and not file.quick:
         raise LinewatchError(f"{path} has no 'quick' section. Leave --quick out.")
     size = file.quick if quick and file.quick else _Quick()
@@ -95,21 +94,13 @@ def read_study(path: Path, *, quick: bool = False, data: Path | None = None) -> 
     cells = []
     for values in product(*grid.values()):
         chosen = dict(zip(grid, values, strict=True))
-        trial = _validated(kind, fixed | chosen, path)
+        trial = validated(kind, fixed | chosen, heading, context=path.parent)
         cells.append(Cell({axis: _worded(value) for axis, value in chosen.items()}, trial))
     for axis, levels in grid.items():
         if len(set(map(_worded, levels))) < len(levels):
             raise LinewatchError(f"{path}: grid.{axis} has a value twice.")
     worded = {key: _worded(value) for key, value in fixed.items()}
     return Study(file.question, quick, worded, cells, repeats, score, kind.FIGURES)
-
-
-def _validated(model: type[_Model], keys: dict[str, Any], path: Path) -> _Model:
-    try:
-        return model.model_validate(keys, context=path.parent)
-    except ValidationError as error:
-        faults = "".join(f"\n  {fault_sentence(fault)}" for fault in error.errors()[:10])
-        raise LinewatchError(f"{path} is not a valid study:{faults}") from None
 
 
 def _worded(value: object) -> str:

@@ -100,6 +100,8 @@ def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> P
             sample = replace(sample, image=image, boxes=scaled(sample.boxes, factor))
             name = f"{split}/{index:06}.png"
             write_sample(sample, folder, name, oriented=oriented)
+            if oriented and len(sample.boxes):
+                _clip_corners((folder / "labels" / name).with_suffix(".txt"))
     names = dict(enumerate(dataset.classes))
     given = {split: str(folder.resolve() / "images" / split) for split in ("train", "val")}
     given_data = given | {"names": names, "nc": len(names), "channels": 3, "path": folder}
@@ -126,6 +128,13 @@ def train_yolo(dataset: Dataset, folder: Path, yolo: Yolo, **settings: Any) -> P
     torch.set_num_threads(_THREADS)
     trainer.train()
     return Path(trainer.best)
+
+
+def _clip_corners(labels: Path) -> None:
+    """ultralytics drops a whole picture as corrupt if one corner lies over 1% outside it."""
+    rows = np.loadtxt(labels, ndmin=2)
+    rows[:, 1:] = rows[:, 1:].clip(0, 1)
+    np.savetxt(labels, rows, "%.6g")
 
 
 def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:

@@ -10,9 +10,9 @@ from linewatch.station.calibration import Calibration, camera_matrix, undistorte
 from linewatch.station.settings import Region
 
 MAX_ERROR = 0.005
-# Most of the frame must be that good at two deviations, and all of it at one. Rendered cameras
-# that pass this are out by under MAX_ERROR everywhere: see tests/benchmarks/calibration.py.
-_MIN_SHARE, _WORST_ERROR = 2 / 3, 2 * MAX_ERROR
+# This share of the frame must be that good, and none of it worse than this. With a lower share,
+# rendered cameras were out by over 1% in their corners: see tests/benchmarks/calibration.py.
+_MIN_SHARE, _WORST_ERROR = 0.9, 0.03
 # Rendered corners are missed by 0.03 px. These leave room for a real print and a real lens.
 _MAX_MISS_PX, _MAX_MISS_SQUARES = 0.4, 0.006
 # A board that lies on the plane is missed by no more than this share of its radius.
