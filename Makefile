@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+# uv compiles the dependencies, but not an editable project.
+COMPILE := $(BIN)/python -m compileall -q services models
 
 .PHONY: demo test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
 
@@ -84,12 +86,15 @@ $(BIN)/uv:
 
 .venv/.runtime: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.stack: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable . --group stack
+	$(COMPILE)
 	touch $@ .venv/.runtime
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[lab,kserve,cameras]' --group dev
+	$(COMPILE)
 	touch $@ .venv/.runtime .venv/.stack

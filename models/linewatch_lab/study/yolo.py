@@ -137,14 +137,14 @@ def _clip_corners(labels: Path) -> None:
     np.savetxt(labels, rows, "%.6g")
 
 
-def yolo_finder(checkpoint: Path, yolo: Yolo) -> Find:
-    """ultralytics' own `predict`, on a grey or RGB picture."""
+def yolo_finder(checkpoint: Path, yolo: Yolo, lowest: float = RIVALS_LOWEST_CONFIDENCE) -> Find:
+    """ultralytics' own `predict`, on a grey or RGB picture, down to the `lowest` confidence."""
     model = (RTDETR if yolo.model.startswith("rtdetr") else YOLO)(str(checkpoint.resolve()))
     names = tuple(model.names.values())
 
     def find(image: Pixels) -> Objects:
         bgr = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
-        limits = {"conf": RIVALS_LOWEST_CONFIDENCE, "max_det": MAX_OBJECTS}
+        limits = {"conf": lowest, "max_det": MAX_OBJECTS}
         result = model.predict(bgr, imgsz=yolo.size_px, verbose=False, **limits)[0].cpu().numpy()
         torch.set_num_threads(_THREADS)
         found = result.boxes if result.obb is None else result.obb
