@@ -5,10 +5,13 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 # uv compiles the dependencies, but not an editable project.
 COMPILE := $(BIN)/python -m compileall -q services models
 
-.PHONY: demo test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
+.PHONY: demo lab test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
+
+# Training, studies and explanations. It brings torch, a download of some gigabytes.
+lab: .venv/.lab
 
 test: lint
 	$(BIN)/pytest
@@ -94,7 +97,12 @@ $(BIN)/uv:
 	$(COMPILE)
 	touch $@ .venv/.runtime
 
+.venv/.lab: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[lab]'
+	$(COMPILE)
+	touch $@ .venv/.runtime
+
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[lab,kserve,cameras]' --group dev
 	$(COMPILE)
-	touch $@ .venv/.runtime .venv/.stack
+	touch $@ .venv/.runtime .venv/.stack .venv/.lab
