@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 # uv compiles the dependencies, but not an editable project.
 COMPILE := $(BIN)/python -m compileall -q services models
 
-.PHONY: demo lab test lint up down chaos bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
+.PHONY: demo lab test lint up down chaos soak bench bench-services bench-console bench-scaling chart image accuracy reference schemas proto constraints
 
 demo: .venv/.runtime
 	$(BIN)/linewatch demo
@@ -30,6 +30,10 @@ down: .venv/.stack
 
 chaos: .venv/.development
 	$(BIN)/python -m tests.stack.chaos --frames 2000 --faults 30 --seed $(or $(SEED),1)
+
+# The whole stack for 30 minutes, with faults.
+soak: .venv/.development
+	$(BIN)/python -m tests.stack.soak
 
 bench-services: .venv/.development
 	$(BIN)/python -m tests.benchmarks.services
