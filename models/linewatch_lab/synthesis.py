@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 from rich.progress import track
 
 from linewatch.boxes import Pixels, corners
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
+from linewatch.pixels import jpeg, png
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.render.scenes import SCENES
 from linewatch_lab.sample import Sample
@@ -39,11 +39,9 @@ def write_scenes(
 
 
 def write_picture(image: Pixels, path: Path) -> None:
-    """A grey or RGB picture, in the format of the path's suffix."""
+    """A grey or RGB picture, as a .jpg or a .png."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = [cv2.IMWRITE_JPEG_QUALITY, 92] if path.suffix == ".jpg" else []
-    ordered = image[..., ::-1] if image.ndim == 3 else image
-    path.write_bytes(cv2.imencode(path.suffix, ordered, options)[1].tobytes())
+    path.write_bytes(jpeg(image, 92) if path.suffix == ".jpg" else png(image))
 
 
 def write_sample(sample: Sample, folder: Path, name: str, *, oriented: bool) -> None:

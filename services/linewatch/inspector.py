@@ -7,28 +7,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from linewatch import measure
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import Picture, pixels_of
-from linewatch.capture.files import Shot, source_name
+from linewatch.capture.files import Shot
 from linewatch.compiling import Compiling
 from linewatch.detect.finders import finder_for
 from linewatch.errors import LinewatchError, UnreadableError
+from linewatch.judges import judge_for
 from linewatch.preprocess import prepare
-from linewatch.records import Frame, Inspection, Objects
+from linewatch.records import Frame, Inspection
 from linewatch.station import Station, load_station
+from linewatch.wording import source_name
 
 Outcome = TypeVar("Outcome")
-Judge = Callable[[Frame, Objects, Station], Inspection]
-
-
-def judge_for(station: Station) -> Judge:
-    """The one stage that judges this station's frames."""
-    if not station.settings.quality:
-        return measure.judge
-    from linewatch import quality
-
-    return quality.judge
 
 
 class Inspector:

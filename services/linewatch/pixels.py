@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from linewatch.boxes import Pixels
+from linewatch.errors import LinewatchError
 
 # Larger frames are first looked at in this size. It is that of a 2448 x 2048 camera.
 WORKING_PIXELS = 5_100_000
@@ -27,3 +28,26 @@ def resized(image: Pixels, factor: float) -> Pixels:
         return image[:1, :1]
     method = cv2.INTER_AREA if factor < 0.7 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(image, None, fx=factor, fy=factor, interpolation=method))
+
+
+def jpeg(image: Pixels, quality: int) -> bytes:
+    """Of a grey or RGB picture."""
+    return encoded(_blue_first(image), ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
+
+
+def png(image: Pixels) -> bytes:
+    """Of a grey or RGB picture, without loss."""
+    return encoded(_blue_first(image), ".png")
+
+
+def encoded(canvas: Pixels, suffix: str, *options: int) -> bytes:
+    """The file of a picture that is in OpenCV's order: blue, green, red."""
+    done, data = cv2.imencode(suffix, canvas, options)
+    if not done:
+        height, width = canvas.shape[:2]
+        raise LinewatchError(f"A picture of {width} x {height} pixels cannot be a {suffix} file.")
+    return data.tobytes()
+
+
+def _blue_first(image: Pixels) -> Pixels:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))

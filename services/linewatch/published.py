@@ -19,7 +19,9 @@ class ObjectRecord(TypedDict):
     label: str
     confidence: float
     cx: float
+    """The centre of its box, from the left edge."""
     cy: float
+    """The centre of its box, from the top edge."""
     length_px: float
     width_px: float
     angle: float
@@ -28,6 +30,8 @@ class ObjectRecord(TypedDict):
     """Null until the station is calibrated."""
     length_is_lower_bound: bool
     """The object runs over the edge of the frame or region."""
+    box_length_px: NotRequired[float]
+    """The box's own length, where the station measures `length_px` as a diagonal."""
 
 
 @_described
@@ -74,7 +78,9 @@ class BookRecord(TypedDict):
 class Origin(TypedDict):
     format_version: Literal[1]
     source: str
+    """The file, or the camera's address without its password."""
     camera: str
+    """The camera's name."""
     captured_at: str
     """RFC 3339, in UTC."""
     sequence: int
@@ -86,6 +92,7 @@ class Origin(TypedDict):
     tags: dict[str, str]
     """The plant's own labels, such as a batch or an order."""
     station: str
+    """The station's name."""
     station_version: str
     """A digest of the station's settings and models."""
     model: str
@@ -99,6 +106,7 @@ class Result(Origin):
     id: str
     verdict: Verdict
     counts: dict[str, int]
+    """How many of `objects` there are of each class."""
     limit_px: float | None
     """The length past which an object of this frame is oversize. Under a calibration with
     perspective, it is in the pixels of the frame's middle."""
@@ -258,7 +266,7 @@ def _objects(inspection: Inspection) -> list[ObjectRecord]:
         objects.cut.tolist(),
         strict=True,
     )
-    return [
+    records: list[ObjectRecord] = [
         {
             "label": label,
             "confidence": confidence,
@@ -272,3 +280,7 @@ def _objects(inspection: Inspection) -> list[ObjectRecord]:
         }
         for label, confidence, cx, cy, width_px, length_px, angle, length_mm, cut in columns
     ]
+    if not np.array_equal(inspection.lengths_px, objects.length_px):
+        for record, own_px in zip(records, boxes[:, 2].round(2).tolist(), strict=True):
+            record["box_length_px"] = own_px
+    return records

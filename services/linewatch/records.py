@@ -119,17 +119,21 @@ class Objects:
 
     @property
     def length_px(self) -> Floats:
+        """Each box's longer side."""
         return self.boxes[:, 2]
 
     @property
     def width_px(self) -> Floats:
+        """Each box's shorter side."""
         return self.boxes[:, 3]
 
     @property
     def labels(self) -> list[str]:
+        """Each object's class, by name."""
         return [self.names[index] for index in self.classes.tolist()]
 
     def among(self, names: Iterable[str]) -> Mask:
+        """Which objects are of one of these classes."""
         return np.isin(self.classes, [self.names.index(name) for name in names])
 
     def counts(self) -> dict[str, int]:
@@ -138,11 +142,14 @@ class Objects:
         return dict(zip(self.names, totals, strict=True))
 
     def shifted(self, x_px: float, y_px: float) -> "Objects":
+        """The same objects, moved right and down."""
         return replace(self, boxes=self.boxes + np.array([x_px, y_px, 0, 0, 0]))
 
 
 @dataclass(frozen=True)
 class Alarm:
+    """One finding. `object` is a row of the inspection's objects, if it is about one."""
+
     id: str
     kind: AlarmKind
     message: str
@@ -217,10 +224,12 @@ class Inspection:
 
     @property
     def verdict(self) -> Verdict:
+        """`pass` without alarms, `unreadable` if the frame could not be judged, else `fail`."""
         if any(alarm.kind == "unreadable" for alarm in self.alarms):
             return "unreadable"
         return "fail" if self.alarms else "pass"
 
     @property
     def lengths_mm(self) -> Floats | None:
+        """Each object's length, or None until the station is calibrated."""
         return self.lengths_px * self.stretches * self.mm_per_px if self.mm_per_px else None

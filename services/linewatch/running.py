@@ -14,12 +14,13 @@ from rich.text import Text
 
 from linewatch.boxes import Pixels
 from linewatch.capture.cameras import Cameras
-from linewatch.capture.files import Listing, shots, source_name
+from linewatch.capture.files import Listing, shots
 from linewatch.compiling import Compiling
 from linewatch.inspector import Inspector
 from linewatch.records import Inspection
 from linewatch.report.run_folder import REPORT, Entry, RunFolder
 from linewatch.station import Station
+from linewatch.wording import counted, printable, source_name
 
 _FAULTS_PRINTED = 10
 
@@ -75,8 +76,9 @@ class Run:
             self._say_fault(entry.inspection)
 
     def say(self, heading: str, colour: str, line: str) -> None:
-        printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in f" {line}")
-        self.terminal.print(Text.assemble((heading.upper(), f"bold {colour}"), printable))
+        self.terminal.print(
+            Text.assemble((heading.upper(), f"bold {colour}"), " ", printable(line))
+        )
 
     def sum_up(self, remark: str, *, linger: bool) -> None:
         folder, verdicts = self.folder, self.folder.verdicts
@@ -127,7 +129,3 @@ def run(jobs: list[Job], out: Path, *, overwrite: bool, console: OpenConsole | N
         remark = f"Skipped {counted(skipped, 'file')} of text, labels or system data."
         this.sum_up(remark if skipped else "", linger=True)
     return this.all_passed
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

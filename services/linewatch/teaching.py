@@ -11,19 +11,20 @@ from ruamel.yaml import YAML
 from linewatch import quality, stations
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import Picture, pixels_of
-from linewatch.capture.files import Listing, source_name
+from linewatch.capture.files import Listing
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.inspector import Inspector
+from linewatch.out_folder import claim
 from linewatch.preprocess import prepare
 from linewatch.quality.blind_spots import blind_spots
 from linewatch.quality.learning import learn
 from linewatch.quality.spine import spine_of
 from linewatch.records import Frame, Objects, digest
 from linewatch.report.pictures import overview
-from linewatch.report.run_folder import claim
 from linewatch.station import Station
 from linewatch.station.settings import Quality
 from linewatch.station.title import Title
+from linewatch.wording import source_name
 
 PICTURE = "title.jpg"
 _MODELS = {"model": "spine.onnx", "tracer": "marks.onnx"}

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from linewatch.detect.books.dynet import SIDE_PX
 from linewatch.errors import LinewatchError
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
 from linewatch.station import Station, load_station
 from linewatch.station.settings import Capture
 from linewatch.teaching import STATION_FILES, write_station

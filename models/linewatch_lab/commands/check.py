@@ -19,9 +19,10 @@ def check(
     """
     from linewatch_lab.dataset import survey
     from linewatch_lab.dataset.reading import read_despite_faults
+    from linewatch_lab.dataset.survey_text import survey_lines
 
     found = survey(read_despite_faults(dataset))
-    typer.echo("\n".join(found.lines(None if every else 20)))
+    typer.echo("\n".join(survey_lines(found, None if every else 20)))
     raise typer.Exit(1 if any(fault.broken for fault in found.dataset.faults) else 0)
 
 

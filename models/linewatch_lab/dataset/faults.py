@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from linewatch.capture.files import source_name
+from linewatch.wording import source_name
 from linewatch_lab.dataset.labels import NoAreaError
 
 

@@ -1,23 +1,21 @@
 """A survey, as lines that a person reads."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linewatch.capture.files import source_name
+from linewatch.wording import printable, source_name
 from linewatch_lab.dataset.faults import listed
 from linewatch_lab.dataset.reading import MODEL_LABELLED
-
-if TYPE_CHECKING:
-    from linewatch_lab.dataset.surveying import Survey
+from linewatch_lab.dataset.surveying import Survey
 
 _FEW_LABELS = 20
 _RARE_SHARE = 0.1
 _THIN_PX = 4
 
 
-def survey_lines(survey: "Survey", limit: int | None) -> list[str]:
+def survey_lines(survey: Survey, limit: int | None = 5) -> list[str]:
+    """`limit` shortens each list of files."""
     dataset = survey.dataset
     lines = [*_heading(survey), "", *_table(survey), "", *_advice(survey)]
     leaks = [
@@ -36,10 +34,10 @@ def survey_lines(survey: "Survey", limit: int | None) -> list[str]:
         if things:
             lines += [f"{title}: {len(things):,}", *listed(things, limit)]
     # Names come from files, and may hold what a terminal would obey.
-    return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]
+    return [printable(line) for line in lines]
 
 
-def _heading(survey: "Survey") -> Iterator[str]:
+def _heading(survey: Survey) -> Iterator[str]:
     dataset, sizes = survey.dataset, sorted(survey.photo_sizes_px, key=np.prod)
     span = " to ".join(dict.fromkeys("{} x {}".format(*size) for size in sizes[:1] + sizes[-1:]))
     yield (
@@ -52,7 +50,7 @@ def _heading(survey: "Survey") -> Iterator[str]:
         yield "It has no split into train and val, so linewatch makes this one."
 
 
-def _table(survey: "Survey") -> Iterator[str]:
+def _table(survey: Survey) -> Iterator[str]:
     splits = survey.dataset.splits
     counts = [survey.counts(split) for split in splits]
     rows = [
@@ -74,7 +72,7 @@ def _table(survey: "Survey") -> Iterator[str]:
         yield "  ".join(["", first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
 
 
-def _advice(survey: "Survey") -> Iterator[str]:
+def _advice(survey: Survey) -> Iterator[str]:
     dataset = survey.dataset
     if dataset.model_labelled:
         yield f"These labels are a model's own. Correct them, and then delete {MODEL_LABELLED}."

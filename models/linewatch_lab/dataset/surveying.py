@@ -14,7 +14,6 @@ from linewatch_lab.dataset.faults import Fault
 from linewatch_lab.dataset.labels import boxes_of
 from linewatch_lab.dataset.reading import refuse_broken
 from linewatch_lab.dataset.splitting import validation_rows
-from linewatch_lab.dataset.survey_text import survey_lines
 from linewatch_lab.dataset.thumbnails import Thumbnail, thumbnails
 
 
@@ -38,10 +37,6 @@ class Survey:
     sizes_px: dict[str, Floats]
     distinct_photos: int
     leaks: list[Leak]
-
-    def lines(self, limit: int | None = 5) -> list[str]:
-        """The report. `limit` shortens each list of files."""
-        return survey_lines(self, limit)
 
     def usable(self) -> Dataset:
         """Raises if a label or a photo is broken."""

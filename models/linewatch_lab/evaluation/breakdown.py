@@ -13,6 +13,7 @@ from linewatch_lab.evaluation.scoring import (
     class_precisions,
     in_range,
     mean_precisions,
+    pooled,
     rates,
 )
 
@@ -27,12 +28,11 @@ def by_size(pictures: list[Scored], names: tuple[str, ...], confidence: float) -
     sizes = {}
     for size, areas in SIZES_PX2.items():
         precisions = class_precisions(pictures, areas)
-        parts = [_of_size(picture, areas) for picture in pictures]
-        overall = rates(part.tally(confidence) for part in parts)
+        whole = pooled([_of_size(picture, areas) for picture in pictures])
+        overall = rates([whole.tally(confidence)])
         if overall["labelled"] or overall["found"]:
             classes = {
-                names[class_id]: rates(part.tally(confidence, class_id) for part in parts)
-                | mean_precisions([row])
+                names[class_id]: rates([whole.tally(confidence, class_id)]) | mean_precisions([row])
                 for class_id, row in precisions.items()
             }
             sizes[size] = {**overall, **mean_precisions(precisions.values()), "classes": classes}
@@ -52,8 +52,9 @@ def _of_size(picture: Scored, areas: tuple[float, float]) -> Scored:
 
 def curve(pictures: list[Scored]) -> list[dict[str, float]]:
     """Precision, recall and F1 against the confidence threshold."""
+    whole = pooled(pictures)
     return [
-        {"confidence": threshold} | rates(picture.tally(threshold) for picture in pictures)
+        {"confidence": threshold} | rates([whole.tally(threshold)])
         for threshold in np.arange(LOWEST_CONFIDENCE, 0.995, 0.01).round(2).tolist()
     ]
 

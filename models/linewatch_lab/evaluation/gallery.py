@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
-import cv2
 import numpy as np
 
 from linewatch.boxes import Floats, Pixels, corners
-from linewatch.capture.files import source_name
 from linewatch.pixels import resized
+from linewatch.report.canvas import canvas_of, jpeg, polygons
 from linewatch.station.settings import Capture
+from linewatch.wording import source_name
 from linewatch_lab.dataset import Dataset
 from linewatch_lab.evaluation.breakdown import lies_on
 from linewatch_lab.evaluation.scoring import Scored
@@ -112,10 +112,8 @@ def _close_up(image: Pixels, kind: str, box: Floats, layers: dict[str, Floats]) 
 
 
 def _drawn(image: Pixels, corner: Floats, factor: float, layers: dict[str, Floats]) -> str:
-    canvas = cv2.cvtColor(resized(image, factor), cv2.COLOR_RGB2BGR)
+    canvas = canvas_of(resized(image, factor))
     for kind, boxes in layers.items():
-        points = ((corners(boxes) - corner) * factor).astype(np.int32)
         thickness = 1 if kind == "right" else 2
-        cv2.polylines(canvas, list(points), True, COLOURS[kind][::-1], thickness, cv2.LINE_AA)
-    jpeg = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return base64.b64encode(jpeg.tobytes()).decode()
+        polygons(canvas, (corners(boxes) - corner) * factor, COLOURS[kind], thickness)
+    return base64.b64encode(jpeg(canvas)).decode()

@@ -6,11 +6,12 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, PackageLoader
 
-from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.inspector import Inspector
+from linewatch.out_folder import claim
 from linewatch.report.page import templates
-from linewatch.report.run_folder import REPORT, claim
+from linewatch.report.run_folder import REPORT
+from linewatch.wording import source_name
 from linewatch_lab.dataset import Dataset, survey
 from linewatch_lab.evaluation.gallery import COLOURS, gallery
 from linewatch_lab.evaluation.scoring import class_map

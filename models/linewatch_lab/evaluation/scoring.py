@@ -1,18 +1,18 @@
 """Running a station over labelled pictures, and the figures that come of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from linewatch.boxes import Floats, Indices, Mask
+from linewatch.boxes import Floats, Indices, Mask, Pixels
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.inspector import Inspector
 from linewatch.preprocess import prepare
 from linewatch.records import Objects
-from linewatch.station.settings import Region
+from linewatch.station.settings import Region, Settings
 from linewatch_lab.dataset import Dataset, Item
 from linewatch_lab.evaluation.matching import Pairs, match, upright
 from linewatch_lab.evaluation.precision import average_precision
@@ -66,6 +66,15 @@ class Scored:
         return int((self.partner[kept, 0] >= 0).sum()), int(kept.sum()), labelled
 
 
+def pooled(pictures: list[Scored]) -> Scored:
+    """All as one picture. Fit for tallies only, since `partner` numbers each picture's labels."""
+    columns: dict[str, Any] = {
+        key: np.concatenate([getattr(picture, key) for picture in pictures])
+        for key in ("truth", "true_classes", "found", "classes", "confidence", "partner")
+    }
+    return replace(pictures[0], **columns)
+
+
 def class_map(
     station: tuple[str, ...], dataset: tuple[str, ...]
 ) -> tuple[tuple[str, ...], Indices]:
@@ -80,20 +89,33 @@ def class_map(
     )
 
 
-def score(
-    inspector: Inspector, dataset: Dataset, item: Item, sample: Sample | None = None
-) -> Scored:
-    """An unreadable picture counts as one where everything was missed.
-
-    `sample` is the item as the station loads it, if the caller has that already.
-    """
+def score(inspector: Inspector, dataset: Dataset, item: Item) -> Scored:
+    """An unreadable picture counts as one where everything was missed."""
     settings = inspector.station.settings
-    names, as_scored = class_map(settings.detect.classes, dataset.classes)
-    sample, unreadable = sample or dataset.load(item, settings.capture), None
+    sample = dataset.load(item, settings.capture)
+    return scored(settings, dataset, item, sample, look(inspector, sample.image))
+
+
+def look(inspector: Inspector, image: Pixels) -> Objects | UnreadableError:
+    """All that the station finds at any confidence that it could be set to."""
     try:
-        found = inspector.finder.find(prepare(sample.image, settings.preprocess), LOWEST_CONFIDENCE)
+        prepared = prepare(image, inspector.station.settings.preprocess)
+        return inspector.finder.find(prepared, LOWEST_CONFIDENCE)
     except UnreadableError as error:
-        found, unreadable = Objects.none(settings.detect.classes), str(error)
+        return error
+
+
+def scored(
+    settings: Settings,
+    dataset: Dataset,
+    item: Item,
+    sample: Sample,
+    found: Objects | UnreadableError,
+) -> Scored:
+    names, as_scored = class_map(settings.detect.classes, dataset.classes)
+    unreadable = None
+    if isinstance(found, UnreadableError):
+        found, unreadable = Objects.none(settings.detect.classes), str(found)
     if settings.quality:  # folds serve the verdict, and are not labelled
         found = found[~found.among(["fold"])]
     truth, true_classes = sample.boxes, np.minimum(sample.classes, len(names) - 1)
@@ -167,7 +189,7 @@ def mean_precisions(rows: Iterable[Floats]) -> dict[str, float]:
 
 def metrics(pictures: list[Scored], names: tuple[str, ...], confidence: float) -> dict[str, Any]:
     """All but mAP are at the station's confidence and IoU 0.5."""
-    precisions = class_precisions(pictures)
+    precisions, whole = class_precisions(pictures), pooled(pictures)
     tallies = [picture.tally(confidence) for picture in pictures]
     overall = rates(tallies)
     miscounted = sum(abs(found - labelled) for _, found, labelled in tallies)
@@ -179,23 +201,23 @@ def metrics(pictures: list[Scored], names: tuple[str, ...], confidence: float) -
         **mean_precisions(precisions.values()),
         "count_error": miscounted / max(overall["labelled"], 1),
         "classes": {
-            names[class_id]: rates(picture.tally(confidence, class_id) for picture in pictures)
-            | mean_precisions([row])
+            names[class_id]: rates([whole.tally(confidence, class_id)]) | mean_precisions([row])
             for class_id, row in precisions.items()
         },
     }
 
 
 def best_confidence(pictures: list[Scored], lowest: float = LOWEST_CONFIDENCE) -> float:
-    """Of the thresholds whose F1 is within a point of the best, the one that counts most truly."""
+    """Of the thresholds within 0.2 points of the best F1, the one that counts most truly."""
+    whole = pooled(pictures)
     options = {
-        threshold: rates(picture.tally(threshold) for picture in pictures)
+        threshold: rates([whole.tally(threshold)])
         for threshold in np.arange(lowest, 0.91, 0.01).round(2).tolist()
     }
     best = max(option["f1"] for option in options.values())
     return float(
         min(
-            (threshold for threshold, option in options.items() if option["f1"] >= best - 0.01),
+            (threshold for threshold, option in options.items() if option["f1"] >= best - 0.002),
             key=lambda t: (abs(options[t]["found"] - options[t]["labelled"]), abs(t - 0.5)),
         )
     )

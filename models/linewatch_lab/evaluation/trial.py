@@ -8,8 +8,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import track
 
-from linewatch.capture.files import source_name
 from linewatch.inspector import Inspector
+from linewatch.wording import source_name
 from linewatch_lab.books.grading import book_figures
 from linewatch_lab.dataset import Item, Survey
 from linewatch_lab.evaluation import breakdown
@@ -17,9 +17,10 @@ from linewatch_lab.evaluation.scoring import (
     LOWEST_CONFIDENCE,
     Scored,
     class_map,
+    look,
     metrics,
     rates,
-    score,
+    scored,
 )
 from linewatch_lab.evaluation.trust import trust
 from linewatch_lab.evaluation.uncertainty import Tallies, f1_interval, gain_interval
@@ -45,8 +46,9 @@ def run_trial(inspector: Inspector, survey: Survey, split: str) -> Trial:
 
     def examine(item: Item) -> tuple[Scored, Judged | None]:
         sample = dataset.load(item, settings.capture)
-        verdict = None if unjudged else judged(inspector, dataset, sample)
-        return score(inspector, dataset, item, sample), verdict
+        found = look(inspector, sample.image)
+        verdict = None if unjudged else judged(inspector.station, dataset, sample, found)
+        return scored(settings, dataset, item, sample, found), verdict
 
     with ThreadPoolExecutor(_WORKERS) as pool:
         console = Console(stderr=True)

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from linewatch import measure
-from linewatch.capture.files import source_name
 from linewatch.detect.edges import at_edge
-from linewatch.inspector import Inspector
+from linewatch.errors import UnreadableError
 from linewatch.records import Frame, Inspection, Objects
 from linewatch.station import Station
+from linewatch.wording import source_name
 from linewatch_lab.dataset import Dataset, Item
 from linewatch_lab.evaluation.scoring import in_region
 from linewatch_lab.evaluation.uncertainty import share_interval
@@ -41,8 +41,19 @@ def why_unjudged(station: Station, dataset: Dataset) -> str | None:
     return None
 
 
-def judged(inspector: Inspector, dataset: Dataset, sample: Sample) -> Judged:
-    due, given = _by_labels(inspector.station, dataset, sample), inspector.inspect(sample.image)
+def as_inspected(station: Station, found: Objects | UnreadableError) -> Inspection:
+    """What `inspect` gives, from what `look` found, without running the network again."""
+    if isinstance(found, UnreadableError):
+        return Inspection.unreadable(Frame("photo"), found, station)
+    detect = station.settings.detect
+    heeded = found.confidence >= min(detect.faint_from or 1, detect.confidence)
+    return measure.judge(Frame("photo"), found[heeded], station)
+
+
+def judged(
+    station: Station, dataset: Dataset, sample: Sample, found: Objects | UnreadableError
+) -> Judged:
+    due, given = _by_labels(station, dataset, sample), as_inspected(station, found)
     reason = next((alarm.message for alarm in (*given.alarms, *due.alarms)), "")
     if bool(due.alarms) == bool(given.alarms):
         return Judged(bool(due.alarms), None, reason)

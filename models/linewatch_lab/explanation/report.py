@@ -11,15 +11,17 @@ from jinja2 import ChoiceLoader, PackageLoader
 
 from linewatch.boxes import Floats, Pixels, corners, scaled
 from linewatch.capture.decoding import pixels_of
-from linewatch.capture.files import OUTPUT_MARK, source_name
+from linewatch.capture.files import OUTPUT_MARK
 from linewatch.errors import LinewatchError, UnreadableError, suggestion
 from linewatch.inspector import Inspector
-from linewatch.pixels import grey, resized
+from linewatch.out_folder import claim
+from linewatch.pixels import encoded, grey, resized
 from linewatch.preprocess import prepare
 from linewatch.records import Objects
 from linewatch.report.canvas import canvas_of, polygons
 from linewatch.report.page import templates
-from linewatch.report.run_folder import REPORT, claim
+from linewatch.report.run_folder import REPORT
+from linewatch.wording import source_name
 from linewatch_lab.explanation.explainer import Explainer
 
 FIGURES, HEAT_MAPS = "explanation.json", "heat-maps"
@@ -125,4 +127,4 @@ def _heat_map(image: Pixels, relevance: Floats, boxes: Floats) -> bytes:
     outlines = corners(scaled(boxes - np.array([left, top, 0, 0, 0]), factor))
     if len(boxes) <= 100:  # more would hide the heat
         polygons(covered, outlines, (96, 200, 250), 1)
-    return cv2.imencode(".png", np.hstack([canvas_of(plain), covered]))[1].tobytes()
+    return encoded(np.hstack([canvas_of(plain), covered]), ".png")

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
 from linewatch.transport.settings import Settings
+from linewatch.wording import source_name
 from linewatch_lab.relabelling.cases import choose
 from linewatch_lab.relabelling.sources import from_services, from_source
 from linewatch_lab.relabelling.writing import WRITTEN, is_as_written, write_set

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from linewatch.errors import LinewatchError
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
 from linewatch_lab.study.bench import RUNS, Bench
 from linewatch_lab.study.file import Study
 from linewatch_lab.study.report import FILES, write_report

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jinja2 import ChoiceLoader, PackageLoader
 
+from linewatch.out_folder import claim
 from linewatch.report.page import templates
-from linewatch.report.run_folder import claim
 from linewatch_lab.study.answer import answer
 from linewatch_lab.study.plots import plot
 from linewatch_lab.study.results import Results

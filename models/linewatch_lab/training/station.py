@@ -11,9 +11,10 @@ import torch
 
 from linewatch import stations
 from linewatch.inspector import Inspector
+from linewatch.out_folder import claim
 from linewatch.records import digest
-from linewatch.report.run_folder import claim
 from linewatch_lab.dataset import Dataset, survey
+from linewatch_lab.dataset.survey_text import survey_lines
 from linewatch_lab.evaluation.scoring import Scored, metrics, score
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.training import card, export, networks, station_file
@@ -47,7 +48,7 @@ def train_station(  # noqa: PLR0913
     """The budget's seconds cover all of it. A run that was stopped goes on where it was."""
     started = time.monotonic()
     found = survey(dataset)
-    say("\n".join([*found.lines(), ""]))
+    say("\n".join([*survey_lines(found), ""]))
     dataset, facts = found.usable(), found.facts()
     plan = plan_for(dataset, choices)
     settings = station_file.settings_for(dataset, plan, choices)

@@ -11,7 +11,7 @@ from linewatch.adopting.wrapping import wrapped
 from linewatch.capture.decoding import pixels_of
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
 from linewatch.station.editing import yaml_text
 from linewatch.station.loading import settings_of
 

@@ -10,7 +10,7 @@ from linewatch.calibrating.corners import find_board
 from linewatch.calibrating.from_board import from_board
 from linewatch.calibrating.from_length import from_length
 from linewatch.capture.decoding import pixels_of
-from linewatch.capture.files import list_files, source_name
+from linewatch.capture.files import list_files
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.errors import LinewatchError, UnreadableError
@@ -19,6 +19,7 @@ from linewatch.pixels import grey
 from linewatch.preprocess import prepare
 from linewatch.station import Station
 from linewatch.station.calibration import Calibration
+from linewatch.wording import source_name
 
 MAX_PHOTOS = 40
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from linewatch import stations
 from linewatch.errors import LinewatchError
-from linewatch.report.run_folder import claim
+from linewatch.out_folder import claim
 from linewatch.station.calibration import Calibration
 from linewatch.station.editing import read_editable, styled, yaml_text
 from linewatch.station.loading import settings_of, station_file, station_of

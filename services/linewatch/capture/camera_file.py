@@ -16,12 +16,12 @@ from linewatch.capture.addresses import (
     without_secrets,
 )
 from linewatch.capture.decoding import MAX_SIDE_PX, MIN_SIDE_PX
-from linewatch.capture.files import source_name
 from linewatch.errors import LinewatchError
 from linewatch.records import MAX_CAMERA_CHARACTERS, MAX_TAG_CHARACTERS, TriggerKind
 from linewatch.station.section import Number, Positive, Section, Share, validated
 from linewatch.station.settings import Preprocess, Region
 from linewatch.station.yaml_file import read_mapping
+from linewatch.wording import source_name
 
 MAX_CAMERAS = 256
 # Half of a frame's, which leaves room for those of a trigger.

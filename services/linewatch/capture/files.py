@@ -1,6 +1,5 @@
 """Frames from image files, video files and folders of them."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from linewatch.capture.addresses import kind_of
 from linewatch.capture.decoding import Picture, check_size
 from linewatch.errors import LinewatchError, UnreadableError
 from linewatch.records import Frame
+from linewatch.wording import source_name
 
 # A frame with its picture, or with the reason why there is none.
 Shot = tuple[Frame, Picture | UnreadableError]
@@ -87,11 +87,6 @@ def may_be_frame(name: str) -> bool:
 def _natural(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", path.name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
-
-
-def source_name(path: str | os.PathLike[str]) -> str:
-    """A path as text that can be written, even if its name is not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def shots(files: Iterable[Path], camera: str = "local") -> Iterator[Shot]:

@@ -23,7 +23,7 @@ def adopt(
 ) -> None:
     """Make a station of an ultralytics model that was exported to ONNX."""
     from linewatch import adopting
-    from linewatch.capture.files import source_name
+    from linewatch.wording import source_name
 
     file, summary = adopting.adopt(model, out, name, overwrite=overwrite)
     typer.echo(f"{summary}\nNo check is on yet: add rules under `measure`.")

@@ -73,7 +73,7 @@ def calibrate(  # noqa: PLR0913, PLR0917
 
     from linewatch import calibrating
     from linewatch.calibrating.target import Target
-    from linewatch.capture.files import source_name
+    from linewatch.wording import source_name
 
     target = Target(station, out)
     if length_mm:

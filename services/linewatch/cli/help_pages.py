@@ -4,23 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-import typer
 from typer.core import TyperCommand, TyperGroup
 
 
 class Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        # Typer would first import pydantic, to validate options that will not be used.
-        if args and args[0] in ctx.help_option_names:
-            typer.echo(ctx.get_help())
-            raise typer.Exit
-        return super().parse_args(ctx, args)
-
     def format_options(self, ctx: Any, formatter: Any) -> None:
         _write(formatter, _parameters(self, ctx))
 
 
 class Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Typer would first import pydantic, to validate options that will not be used.
+        if len(args) == 2 and args[0] in self.commands and args[1] in ctx.help_option_names:
+            self.commands[args[0]].make_context(args[0], args[1:], parent=ctx)  # shows it and exits
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         commands = [
             (_heading(command, "Commands"), (name, command.get_short_help_str(limit=200)))

@@ -1,15 +1,21 @@
 """`linewatch schema`."""
 
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 import typer
 
 
-def schema(record: Literal["station", "cameras", "result", "alarm", "incident"]) -> None:
+def schema(
+    record: Annotated[
+        Literal["station", "cameras", "bridge", "result", "alarm", "incident"],
+        typer.Argument(help="The kind of file or record."),
+    ],
+) -> None:
     """Print the JSON Schema of a file that you write, or of a record that we publish."""
     from pydantic import TypeAdapter
 
+    from linewatch.bridge.bridge_file import BridgeFile
     from linewatch.capture.camera_file import CameraFile
     from linewatch.console.events import IncidentEvent
     from linewatch.published import AlarmEvent, Result
@@ -18,6 +24,7 @@ def schema(record: Literal["station", "cameras", "result", "alarm", "incident"])
     shape = {
         "station": Settings,
         "cameras": CameraFile,
+        "bridge": BridgeFile,
         "result": Result,
         "alarm": AlarmEvent,
         "incident": IncidentEvent,

@@ -22,9 +22,9 @@ from linewatch.console.messages import MAX_TOLD_APART
 from linewatch.console.server import serving
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
+from linewatch.pixels import png
 from linewatch.records import Inspection, digest
 from linewatch.report import pictures
-from linewatch.report.canvas import png
 from linewatch.station import Station, load_station
 from linewatch.teaching import write_station
 

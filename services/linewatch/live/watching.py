@@ -22,7 +22,8 @@ from linewatch.live.bench import Bench
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent
 from linewatch.report.run_folder import Entry
-from linewatch.running import OpenConsole, Run, counted
+from linewatch.running import OpenConsole, Run
+from linewatch.wording import counted
 
 _WORKERS = 3
 _WAKE_EVERY_S = 0.1

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linewatch.boxes import Mask, local
+from linewatch.boxes import Floats, Mask, local
 from linewatch.records import Alarm, Objects
 from linewatch.station.settings import Doubt, Measure
 
@@ -63,12 +63,25 @@ def _doubtful(objects: Objects, index: int, cause: str, doubt: Doubt) -> Alarm:
 
 def _faint(objects: Objects, faint: Objects, settings: Measure) -> Iterator[Alarm]:
     """A faint box on a listed object is only its echo, unless it is of a forbidden class."""
-    forbidden = faint.among(settings.forbidden_classes)
-    for index, (label, box) in enumerate(zip(faint.labels, faint.boxes, strict=True)):
-        along, across = np.abs(local(objects.boxes, box))
-        on_one = ((along < objects.length_px / 2) & (across < objects.width_px / 2)).any()
-        if forbidden[index] or not on_one:
-            value = round(float(faint.confidence[index]), 3)
-            place = f"x {box[0]:.0f}, y {box[1]:.0f}"
-            message = f"There may be a '{label}' at {place}, with a confidence of {value:g}"
-            yield Alarm(f"faint {index}", "class", message, None, value, cause="faint")
+    if not len(faint):
+        return
+    alarming = faint.among(settings.forbidden_classes) | ~_on_any(faint.boxes[:, :2], objects.boxes)
+    for index in np.flatnonzero(alarming).tolist():
+        label, (x, y) = faint.names[faint.classes[index]], faint.boxes[index, :2]
+        value = round(float(faint.confidence[index]), 3)
+        message = (
+            f"There may be a '{label}' at x {x:.0f}, y {y:.0f}, with a confidence of {value:g}"
+        )
+        yield Alarm(f"faint {index}", "class", message, None, value, cause="faint")
+
+
+def _on_any(points: Floats, boxes: Floats) -> Mask:
+    """Each box is tried only with the points that are level with it."""
+    order, on_one = np.argsort(points[:, 1]), np.zeros(len(points), bool)
+    reach = np.hypot(boxes[:, 2], boxes[:, 3]) / 2
+    bands = np.searchsorted(points[order, 1], [boxes[:, 1] - reach, boxes[:, 1] + reach]).T
+    for box, (first, last) in zip(boxes, bands, strict=True):
+        if first < last:
+            along, across = np.abs(local(box, points[near := order[first:last]]))
+            on_one[near] |= (along < box[2] / 2) & (across < box[3] / 2)
+    return on_one

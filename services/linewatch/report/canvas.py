@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from linewatch.boxes import Floats, Pixels
+from linewatch.pixels import encoded
 
 # Red, green, blue. Red itself is kept for alarms.
 ALARM_COLOUR = (255, 59, 48)
@@ -42,10 +43,4 @@ def label(canvas: Pixels, text: str, place: Sequence[float], colour: tuple[int, 
 
 
 def jpeg(canvas: Pixels) -> bytes:
-    return cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
-
-
-def png(image: Pixels) -> bytes:
-    """Of a grey or RGB picture, without loss."""
-    ordered = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".png", ordered)[1].tobytes()
+    return encoded(canvas, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 80)

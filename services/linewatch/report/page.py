@@ -10,6 +10,8 @@ from linewatch.report.histogram import histogram
 from linewatch.report.pictures import FEW_OBJECTS
 from linewatch.station.settings import Measure
 
+ALARMS_SHOWN = 48  # of one frame
+
 templates = Environment(
     loader=PackageLoader("linewatch.report"),
     autoescape=True,
@@ -32,10 +34,15 @@ def frame_section(
     lengths = (inspection.lengths_px if in_mm is None else in_mm)[fenced]
     is_crowd = len(lengths) > (0 if settings.oversize else FEW_OBJECTS)
     limit = inspection.limit_px * factor if inspection.limit_px else None
+    # Those about the whole frame come first, so that a crowd of others cannot hide them.
+    alarms = sorted(
+        zip(inspection.alarms, evidence, strict=True), key=lambda pair: pair[0].object is not None
+    )
     return templates.get_template("frame.html").render(
         inspection=inspection,
         overview=overview,
-        alarms=list(zip(inspection.alarms, evidence, strict=True)),
+        alarms=alarms[:ALARMS_SHOWN],
+        more_alarms=len(alarms[ALARMS_SHOWN:]),
         classes=[
             (name, count, class_colour(class_id))
             for class_id, (name, count) in enumerate(objects.counts().items())

@@ -1,17 +1,18 @@
 """The folder of one run. Memory does not grow with the number of frames."""
 
-import shutil
+import json
 import tempfile
 from collections import Counter, deque
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from linewatch.boxes import Pixels
 from linewatch.capture.files import OUTPUT_MARK
-from linewatch.errors import LinewatchError
+from linewatch.out_folder import claim
 from linewatch.published import alarm_json, result_json
 from linewatch.records import CameraEvent, Inspection, Verdict
 from linewatch.report import pictures
@@ -26,21 +27,9 @@ RESULTS, ALARMS, REPORT, PICTURES = (
 )
 # A passed frame is drawn if it is among the first so many of the run. All others always are.
 PASSED_FRAMES_DRAWN = 500
+# A failed heap takes 5 kB and 100 elements, and a browser lays out a page of these in a second.
+FRAMES_A_PAGE = 1000
 _PAGE_ORDER: tuple[Verdict, ...] = ("fail", "unreadable", "pass")
-
-
-def claim(folder: Path, names: tuple[str, ...], *, overwrite: bool) -> None:
-    """Make `folder` ready for files or folders of these names. Nothing else in it is touched."""
-    taken = [folder / name for name in names if (folder / name).exists()]
-    if taken and not overwrite:
-        advice = "Choose another --out, or add --overwrite to replace it."
-        raise LinewatchError(f"{folder} already holds an earlier run ({taken[0].name}). {advice}")
-    for path in taken:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 @dataclass(frozen=True)
@@ -71,8 +60,7 @@ class RunFolder:
         self._results = keep((self.folder / RESULTS).open("xb"))
         self._alarms = keep((self.folder / ALARMS).open("xb"))
         self._sections = {
-            verdict: keep(tempfile.TemporaryFile("w+", encoding="utf-8", dir=self.folder))
-            for verdict in _PAGE_ORDER
+            verdict: keep(tempfile.TemporaryFile(dir=self.folder)) for verdict in _PAGE_ORDER
         }
         (self.folder / PICTURES).mkdir()
         (self.folder / PICTURES / OUTPUT_MARK).touch()
@@ -105,7 +93,8 @@ class RunFolder:
         self._results.write(entry.result + b"\n")
         self._results.flush()
         inspection = entry.inspection
-        self._sections[inspection.verdict].write(entry.section)
+        if entry.section:  # a line each
+            self._sections[inspection.verdict].write(f"{json.dumps(entry.section)}\n".encode())
         self._stations[inspection.station] = inspection.station_version
         self._undrawn += not entry.section
         self.verdicts[inspection.verdict] += 1
@@ -124,13 +113,19 @@ class RunFolder:
         with self._files:
             for spool in self._sections.values():
                 spool.seek(0)
-            templates.get_template("report.html").stream(
-                run=self,
-                stations=self._stations,
-                sections=self._sections.values(),
-                undrawn=self._undrawn,
-                stopped=error is not None,
-            ).dump(str(self.folder / REPORT), encoding="utf-8")
+            sections = map(json.loads, chain(*self._sections.values()))
+            count = -(-(self.verdicts.total() - self._undrawn) // FRAMES_A_PAGE)
+            pages = [REPORT, *(f"{PICTURES}/page-{n}.html" for n in range(2, count + 1))]
+            for page in pages:
+                templates.get_template("report.html").stream(
+                    run=self,
+                    stations=self._stations,
+                    sections=islice(sections, FRAMES_A_PAGE),
+                    pages=pages,
+                    page=page,
+                    undrawn=self._undrawn,
+                    stopped=error is not None,
+                ).dump(str(self.folder / page), encoding="utf-8")
 
     def _save(self, name: str, jpeg: bytes) -> str:
         key = f"{PICTURES}/{name}.jpg"

@@ -11,8 +11,8 @@ from google.protobuf.message import DecodeError
 from linewatch import records
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import pixels_of
+from linewatch.pixels import png
 from linewatch.records import Frame, Objects
-from linewatch.report.canvas import png
 from linewatch.station import Station
 from linewatch.station.settings import MAX_NAME_CHARACTERS
 from linewatch.transport.failures import BadMessageError

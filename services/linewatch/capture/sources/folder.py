@@ -13,12 +13,13 @@ from pathlib import Path
 
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.decoding import pixels_of, read_file
-from linewatch.capture.files import is_hidden, is_picture_folder, may_be_frame, source_name
+from linewatch.capture.files import is_hidden, is_picture_folder, may_be_frame
 from linewatch.capture.grab import CameraError, Content, Grab, holding
 from linewatch.capture.state import State, Version
 from linewatch.errors import UnreadableError
 from linewatch.records import digest
 from linewatch.station.settings import Capture
+from linewatch.wording import source_name
 
 # A file is read once it has not changed for so long. If it is then no whole image, its writer
 # gets the longer time to finish, before the frame is called unreadable.

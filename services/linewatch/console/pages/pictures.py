@@ -12,8 +12,8 @@ from linewatch.console.line import ORIGINAL
 from linewatch.console.pages.incidents import Named
 from linewatch.console.pages.rendering import Running
 from linewatch.errors import LinewatchError, UnreadableError
-from linewatch.pixels import resized
-from linewatch.report.canvas import canvas_of, jpeg, png
+from linewatch.pixels import png, resized
+from linewatch.report.canvas import canvas_of, jpeg
 from linewatch.station.settings import Capture
 
 THREADS = 4

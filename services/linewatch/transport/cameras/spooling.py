@@ -10,9 +10,9 @@ import cv2
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.outbox import Taken
 from linewatch.errors import UnreadableError, suggestion
+from linewatch.pixels import png
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent, digest
-from linewatch.report.canvas import png
 from linewatch.transport.cameras.spool import Lane
 from linewatch.transport.failures import (
     MissingError,

@@ -12,7 +12,7 @@ import numpy as np
 from linewatch.capture.decoding import read_file
 from linewatch.capture.files import Shot
 from linewatch.errors import LinewatchError, UnreadableError
-from linewatch.report.canvas import png
+from linewatch.pixels import png
 from linewatch.transport.failures import BadMessageError, ConflictError, OutageError, patiently
 from linewatch.transport.rpc import bearer, pem
 from linewatch.transport.settings import Settings, addresses
