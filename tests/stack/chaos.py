@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from linewatch import Inspector
+from linewatch import Inspector, demo_frames
 from tests.stack import samples
 from tests.stack.line import Line, frame
 from tests.stack.local.processes import until
@@ -22,15 +22,14 @@ SETTINGS = {"session_timeout_s": 4.0, "partitions": 4, "inference_timeout_s": 20
 
 
 class Chaos:
-    def __init__(self, line, seed):
+    def __init__(self, line, seed, *, whole_frames=False):
         self.line, self._chance = line, random.Random(seed)
-        self._cases = self._make_cases()
+        self._cases = self._make_cases(whole_frames)
         self._client = line.client()
         self._replicas = itertools.count(2)
-        self.acknowledged = {}
-        self._allowed, self._sent = threading.Semaphore(0), 0
+        self.acknowledged, self.acknowledged_at = {}, {}
 
-    def _make_cases(self):
+    def _make_cases(self, whole_frames):
         """Frames, each with what `inspect` makes of it."""
         filtered = {"steps": [{"step": "mean"}], "min_sharpness": 0}
         strict = samples.station_file(
@@ -38,15 +37,18 @@ class Chaos:
         )
         place = partial(self._chance.randrange, 100, 500)
         images = [samples.black(), *(samples.crop(n % 3, place(), place()) for n in range(9))]
+        books = [path.read_bytes() for path in demo_frames("books")]
+        heaps = [path.read_bytes() for path in samples.DEMO] * whole_frames
         cases = []
-        for source in ("hulls", strict):
+        for source, own in (("hulls", images + heaps), (strict, images), ("books", books * 2)):
             name, inspector = self.line.publish(source).settings.name, Inspector(source)
-            cases += [(name, image, inspector.inspect(image)) for image in images]
+            cases += [(name, image, inspector.inspect(image)) for image in own]
         return cases
 
     def faults(self):
         line = self.line
-        victims = [*(line.services[name] for name in SERVICES), line.triton, line.minio, line.kafka]
+        ours = [each for name, each in line.services.items() if name in {*SERVICES, "console"}]
+        victims = [*ours, line.triton, line.minio, line.kafka]
         return {f"kill {each.name}": partial(self._kill, each) for each in victims} | {
             "kill detect with frames in hand": self.kill_loaded_detect,
             "freeze": lambda: self._freeze(self._chance.choice(victims)),
@@ -54,13 +56,14 @@ class Chaos:
             "fill the store": self._fill,
         }
 
-    def run(self, frames, faults):
+    def run(self, frames, faults, pause_s=0.03):
         """`faults` are functions. Each gets an equal share of the frames."""
         plan = [self._chance.choice(self._cases) for _ in range(frames)]
         self._share = frames // len(faults)
+        self._allowed, self._over = threading.Semaphore(0), threading.Event()
+        self._sent = len(self.acknowledged)
         with ThreadPoolExecutor(1) as pool:
-            self._over = threading.Event()
-            sending = pool.submit(self._send, plan)
+            sending = pool.submit(self._send, plan, pause_s)
             try:
                 for fault in faults:
                     target = len(self.acknowledged) + self._share // 4
@@ -75,14 +78,17 @@ class Chaos:
                 self._over.set()
                 self._allowed.release()
 
-    def _send(self, plan):
+    def _send(self, plan, pause_s):
         for number, (station, image, expected) in enumerate(plan):
             self._allowed.acquire()
             if self._over.is_set():
                 return
-            ticket = self._client.submit(frame(station, image, camera=f"camera {number % 3}"))
-            self.acknowledged[ticket.frame_id] = expected
-            time.sleep(0.03)
+            self._submit(frame(station, image, camera=f"camera {number % 3}"), expected)
+            time.sleep(pause_s)
+
+    def _submit(self, submission, expected):
+        frame_id = self._client.submit(submission).frame_id
+        self.acknowledged[frame_id], self.acknowledged_at[frame_id] = expected, time.time()
 
     def _kill(self, process):
         process.kill()
@@ -93,7 +99,7 @@ class Chaos:
         line, triton = self.line, self.line.triton.running()
         triton.suspend()
         for station, image, expected in self._cases[1:9]:
-            self.acknowledged[self._client.submit(frame(station, image)).frame_id] = expected
+            self._submit(frame(station, image), expected)
             self._sent += 1
         until(lambda: not line.waiting()["preprocess"], "the frames to reach detect")
         time.sleep(2)
@@ -150,17 +156,25 @@ class Chaos:
                     faults.append(f"alarm lost, or repeated under another id: {frame_id}")
         return faults + [f"never acknowledged: {i}" for i in results.keys() - self.acknowledged]
 
-    def schedule(self, count):
-        """Every kind of fault in turn, in a new order each round."""
-        kinds, chosen = self.faults(), []
-        while len(chosen) < count:
-            chosen += self._chance.sample(sorted(kinds), len(kinds))
+    def tally(self):
+        kinds = Counter(f"{each.station} {each.verdict}" for each in self.acknowledged.values())
+        return f"{len(self.acknowledged)} frames {dict(sorted(kinds.items()))}"
+
+    def rounds(self, wanted=lambda _: True):
+        """Every wanted kind of fault in turn, with its name, in a new order each round."""
+        kinds = self.faults()
+        names = sorted(filter(wanted, kinds))
 
         def announced(name):
             print(f"{len(self.acknowledged)} frames acknowledged: {name}", flush=True)
             kinds[name]()
 
-        return [partial(announced, name) for name in chosen[:count]]
+        while True:
+            for name in self._chance.sample(names, len(names)):
+                yield name, partial(announced, name)
+
+    def schedule(self, count):
+        return [fault for _, fault in itertools.islice(self.rounds(), count)]
 
 
 def main():
@@ -177,8 +191,7 @@ def main():
     finally:
         line.down()
         print(f"Logs: {line.folder}")
-    verdicts = dict(Counter(expected.verdict for expected in chaos.acknowledged.values()))
-    print(f"{len(chaos.acknowledged)} frames {verdicts}, {options.faults} faults.")
+    print(f"{chaos.tally()}, {options.faults} faults.")
     print(*broken, f"{chaos.duplicates} repeated results, {len(broken)} broken promises.", sep="\n")
     sys.exit(bool(broken))
 

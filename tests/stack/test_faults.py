@@ -40,7 +40,7 @@ def test_the_audit_fails_when_commits_come_before_the_work(own):
     early.triton = own.triton
     try:
         detect = early.service("detect", program=altered.program("commit-before-work"))
-        start(detect, *map(early.service, ("capture", "preprocess", "measure")))
+        start(detect, *map(early.service, ("capture", "preprocess", "measure", "quality")))
         chaos = Chaos(early, seed=1)
         chaos.run(4, [chaos.kill_loaded_detect])
         assert any(fault.startswith("no result") for fault in chaos.audit())

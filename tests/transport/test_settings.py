@@ -26,7 +26,7 @@ def parse(monkeypatch):
 
 
 def test_a_flag_beats_a_variable_and_a_secret_comes_from_a_file(parse, tmp_path):
-    (tmp_path / "token").write_text("from-file\n")
+    (tmp_path / "token").write_text("from-file\r\n", "utf-8-sig")
     settings = parse(
         "--workers=7",
         LINEWATCH_WORKERS="2",
@@ -39,10 +39,17 @@ def test_a_flag_beats_a_variable_and_a_secret_comes_from_a_file(parse, tmp_path)
     assert "from-file" not in repr(settings)
 
 
+def test_an_empty_list_of_captures_is_none_unless_a_flag_names_one(parse):
+    assert parse(LINEWATCH_CAPTURES="").captures == ""
+    assert parse("--captures=127.0.0.1:50051", LINEWATCH_CAPTURES="").captures == "127.0.0.1:50051"
+
+
 @pytest.mark.parametrize(
     ("name", "value", "words"),
     [
         ("KAFKA_TSL", "1", "Did you mean 'LINEWATCH_KAFKA_TLS'?"),
+        ("KAFKA", "", "--kafka cannot be empty"),
+        ("PREFIX", "", "--prefix cannot be empty"),
         ("WORKERS", "0", "--workers must be above 0"),
         ("KAFKA", "kafka", "--kafka must be HOST:PORT"),
         ("PREFIX", "a/b", "--prefix"),

@@ -12,10 +12,12 @@ from typing import Annotated, Any
 
 import typer
 
+from linewatch.bounded import read_secret
 from linewatch.errors import LinewatchError, suggestion
 from linewatch.transport.settings import Settings, flag, variable
 
 Command = Callable[..., None]
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
 # Kubernetes sets such variables for each Service whose name starts with "linewatch".
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT|PORT_\d+_(TCP|UDP)\w*)")
 
@@ -32,15 +34,16 @@ def with_settings(
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def wrapper(**given: Any) -> None:
+        def wrapper(context: typer.Context, **given: Any) -> None:
             _refuse_unknown_variables()
             logging.basicConfig(format="%(message)s")
             logging.getLogger("kafka").setLevel(logging.CRITICAL)
             logging.getLogger("urllib3").setLevel(logging.ERROR)
             values = {each.name: _value(each, given.pop(_option(each))) for each in chosen}
-            command(Settings(**values), **given)
+            command(Settings(**values | _emptied(context, chosen)), **given)
 
         own = list(inspect.signature(command).parameters.values())[1:]
+        own.append(inspect.Parameter("context", _KEYWORD, annotation=typer.Context))
         parameters = own + [_parameter(each) for each in chosen]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -67,8 +70,7 @@ def _parameter(setting: Field[Any]) -> inspect.Parameter:
         rich_help_panel=f"{setting.metadata['group']} (also as LINEWATCH_* variables)",
         show_envvar=False,
     )
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, keyword, default=default, annotation=Annotated[kind, option])
+    return inspect.Parameter(name, _KEYWORD, default=default, annotation=Annotated[kind, option])
 
 
 def _value(setting: Field[Any], given: Any) -> Any:
@@ -77,13 +79,20 @@ def _value(setting: Field[Any], given: Any) -> Any:
     if not given:
         return os.environ.get(variable(setting.name), "")
     try:
-        secret = given.read_text().strip()
-    except (OSError, UnicodeError) as error:
-        reason = getattr(error, "strerror", "it is not text")
+        secret = read_secret(given).strip()
+    except OSError as error:
+        reason = error.strerror
         raise LinewatchError(f"{flag(_option(setting))}: cannot read {given}: {reason}.") from None
     if not secret:
         raise LinewatchError(f"{flag(_option(setting))}: {given} is empty.")
     return secret
+
+
+def _emptied(context: typer.Context, chosen: list[Field[Any]]) -> dict[str, Any]:
+    """Typer takes an empty variable for an unset one, and would fall back to the default."""
+    texts = [each.name for each in chosen if each.type is str]
+    unset = [n for n in texts if getattr(context.get_parameter_source(n), "name", "") == "DEFAULT"]
+    return {name: "" for name in unset if os.environ.get(variable(name)) == ""}
 
 
 def _refuse_unknown_variables() -> None:

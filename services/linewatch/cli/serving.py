@@ -62,7 +62,9 @@ def publish(
 @with_settings("Installation", "Store")
 def repository(
     settings: Settings,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", file_okay=False, help="Triton's --model-repository.")
+    ],
     target: Annotated[
         Literal["tensorrt", "onnxruntime", "cpu"],
         typer.Option(help="On a GPU in FP16, on a GPU in FP32, or in the Python backend."),

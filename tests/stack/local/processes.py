@@ -7,6 +7,7 @@ import urllib.request
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from http.client import HTTPException
 from os import environ
 from pathlib import Path
 
@@ -29,8 +30,8 @@ def http_get(url):
     """The body, or None unless the answer is 200."""
     try:
         with _DIRECT.open(url, timeout=10) as response:
-            return response.read().decode()
-    except OSError:
+            return response.read().decode(errors="replace")
+    except (OSError, HTTPException):
         return None
 
 

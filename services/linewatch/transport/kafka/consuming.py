@@ -18,6 +18,8 @@ from linewatch.transport.settings import Settings
 
 _MAX_HELD = 128
 _POLL_S = 0.5
+# A commit costs the client and the broker as much as a message, so in a flow they are fewer.
+_COMMIT_S, _COMMIT_IN_FLOW_S = 0.25, 1.0
 # Under `serve all`, a frame that kills one stage must not be counted against another's.
 _ALONE = threading.Lock()
 log = logging.getLogger(__name__)
@@ -54,8 +56,7 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
             try:
                 while not self._health.stopping.is_set():
                     with self._health.watching():
-                        self._receive()
-                        self._settle()
+                        self._settle(_COMMIT_IN_FLOW_S if self._receive() else _COMMIT_S)
                         self._dispatch()
                 self._drain()
             finally:
@@ -83,8 +84,8 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
     def _tasks(self) -> Iterator[Task]:
         return (task for ledger in self._ledgers.values() for task in ledger.tasks)
 
-    def _receive(self) -> None:
-        """Polling goes on while we are full, with fetching paused, to stay in the group."""
+    def _receive(self) -> bool:
+        """Whether any came. While we are full, polling goes on unfed, to stay in the group."""
         consumer, tasks = self._consumer, list(self._tasks())
         full = len(tasks) >= _MAX_HELD
         timeout_s = _POLL_S
@@ -94,10 +95,11 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
             else:
                 time.sleep(0.02)
             if time.monotonic() - self._polled_at < _POLL_S:
-                return
+                return False
             timeout_s = 0.02
         (consumer.pause if full else consumer.resume)(*consumer.assignment())
-        for part, messages in consumer.poll(timeout_s * 1000).items():
+        batches = consumer.poll(timeout_s * 1000)
+        for part, messages in batches.items():
             if part not in self._ledgers:
                 found = consumer.committed(part, metadata=True, timeout_ms=broker.TIMEOUT_MS)
                 end = consumer.highwater(part) or 0
@@ -105,8 +107,9 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
             for message in messages:
                 self._ledgers[part].add(message)
         self._polled_at = time.monotonic()
+        return bool(batches)
 
-    def _settle(self) -> None:
+    def _settle(self, commit_every_s: float) -> None:
         """Take note of the attempts that have ended, and commit."""
         self._attempts = {attempt for attempt in self._attempts if not attempt.done()}
         urgent = any(ledger.committed is None for ledger in self._ledgers.values())
@@ -117,7 +120,7 @@ class Loop(ConsumerRebalanceListener):  # type: ignore[misc]
         if risked and (risked.finished or not risked.attempt):
             self._end_risk()  # we survived, so the attempt is uncounted, even if it met an outage
             urgent = True
-        if urgent or time.monotonic() - self._committed_at > _POLL_S / 2:
+        if urgent or time.monotonic() - self._committed_at > commit_every_s:
             self._commit()
         ends = {part: self._consumer.highwater(part) or 0 for part in self._ledgers}
         lag = sum(max(end - self._ledgers[part].position, 0) for part, end in ends.items())

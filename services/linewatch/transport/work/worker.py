@@ -60,7 +60,7 @@ class Worker:
         elif outcome.alarms:
             evidence = archive.draw_evidence(parcel, outcome)
             outlet.announce(self.sender, work.ticket, outcome, evidence)
-            archive.preserve(self.store, work.ticket)
+            archive.preserve(self.store, work.ticket, work.image.data)
         else:
             outlet.announce(self.sender, work.ticket, outcome, [])
 
