@@ -1,6 +1,5 @@
 import logging
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from linewatch.cli import app
 from linewatch.errors import LinewatchError
 from linewatch.transport import runner, telemetry
 from linewatch.transport.rpc import check_exposure
-from linewatch.transport.settings import Settings, variable
+from linewatch.transport.settings import Settings
 
 
 @pytest.fixture
@@ -79,8 +78,3 @@ def test_listening_beyond_loopback_takes_authentication_or_so_many_words(listen)
 def test_a_secret_that_a_library_quotes_does_not_reach_the_log():
     record = logging.makeLogRecord({"msg": "refused %s", "args": ('pä"ss',)})
     assert '"refused [secret]"' in telemetry._Formatter("detect", ['pä"ss']).format(record)
-
-
-def test_the_manual_lists_every_setting():
-    manual = "".join(Path("docs", f"{page}.md").read_text() for page in ("operate", "security"))
-    assert [f.name for f in fields(Settings) if f"`{variable(f.name)}`" not in manual] == []

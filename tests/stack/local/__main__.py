@@ -5,14 +5,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from tests.stack.local.stack import SERVICES, Stack, variables
+from tests.stack.local.stack import FIXED_PORTS, Stack, variables
 
-PORTS = {"kafka": 9092, "controller": 9093, "minio": 9000, "triton": 8001, "triton-http": 8000}
-PORTS["console-pages"] = 8080
-for number, service in enumerate((*SERVICES, "console")):
-    PORTS |= {service: 50051 + number, f"{service}-http": 9464 + number}
-
-stack = Stack(Path(".stack").absolute(), PORTS)
+stack = Stack(Path(".stack").absolute(), dict(FIXED_PORTS))
 if sys.argv[1:] == ["down"]:
     stack.down()
     print("Stopped. The data stays in .stack/; remove that folder to start afresh.")

@@ -19,6 +19,11 @@ from tests.stack.local.processes import Process, http_get
 
 LINEWATCH = (sys.executable, "-m", "linewatch")
 SERVICES = ("capture", *STAGES)
+# Those of `make up`.
+FIXED_PORTS = {"kafka": 9092, "controller": 9093, "minio": 9000, "console-pages": 8080}
+FIXED_PORTS |= {"triton": 8001, "triton-http": 8000}
+for _number, _name in enumerate((*SERVICES, "console")):
+    FIXED_PORTS |= {_name: 50051 + _number, f"{_name}-http": 9464 + _number}
 _taken = set()
 
 

@@ -5,18 +5,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cv2
-
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.outbox import Taken
 from linewatch.errors import UnreadableError, suggestion
-from linewatch.pixels import png
+from linewatch.pixels import jpeg, png
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent, digest
 from linewatch.transport.cameras.spool import Lane
-from linewatch.transport.failures import (
-    MissingError,
-)
+from linewatch.transport.failures import MissingError
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 _EVENTS = "events"
@@ -94,10 +90,7 @@ def _submission(taken: Taken) -> pb.Submission:
         submission.image = content
     elif taken.camera.kind == "stream" and frame.video_frame is None:
         # Its codec has lost far more than this does, and PNG takes ten times as long.
-        ordered = cv2.cvtColor(content, cv2.COLOR_RGB2BGR)
-        submission.image = cv2.imencode(".jpg", ordered, [cv2.IMWRITE_JPEG_QUALITY, 97])[
-            1
-        ].tobytes()
+        submission.image = jpeg(content, 97)
     else:
         submission.image = png(content)
     return submission
