@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+_TOPS = ("services", "models", "tests", "proto", "charts")
 PAGES = [
     *ROOT.glob("*.md"),
     *(page for folder in ("docs", "charts", "services") for page in (ROOT / folder).rglob("*.md")),
@@ -33,3 +34,10 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_leads_to_every_page():
     readme = (ROOT / "README.md").read_text()
     assert not [p.name for p in (ROOT / "docs").glob("*.md") if f"docs/{p.name}" not in readme]
+
+
+def test_the_architecture_names_only_paths_that_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", prose(ROOT / "docs/architecture.md"))
+    sources = [file.as_posix() for top in _TOPS for file in (ROOT / top).rglob("*")]
+    assert paths
+    assert not [path for path in paths if not any(f"/{path}" in source for source in sources)]

@@ -189,6 +189,16 @@ def test_a_cell_that_cannot_run_is_refused_before_training(keys, message, tmp_pa
         Training.model_validate(TINY | {"data": "rods"} | keys).check(Bench(tmp_path))
 
 
+@pytest.mark.parametrize("model", ["linewatch", "resnet18"])
+def test_no_other_network_stands_in_for_one_whose_weights_are_missing(
+    model, blocks, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(LinewatchError, match="not in the cache"):
+        Training.model_validate({"data": str(blocks), "model": model}).check(Bench(tmp_path))
+
+
 def test_heaps_tell_true_alarms_from_false_ones(tmp_path):
     bench, keys = Bench(tmp_path), {"count": 300, "long": 2, "length_mm": 200, "frames": 1}
     ours = Heaps(**keys).outcome(bench, 0)[OVERALL]

@@ -6,21 +6,38 @@ from pathlib import Path
 
 import numpy as np
 
+from linewatch.errors import LinewatchError
 from linewatch.inspector import Inspector
 from linewatch.station.settings import Capture
 from linewatch.teaching import write_station
 from linewatch_lab.books import dynet_training
 from linewatch_lab.books.training import Schedule
+from linewatch_lab.dataset import Dataset
 from linewatch_lab.evaluation.scoring import LOWEST_CONFIDENCE, score
 from linewatch_lab.render.chance import Chance
 from linewatch_lab.sample import Sample
 from linewatch_lab.study.model import Model, Order
-from linewatch_lab.training.plan import BACKBONES, Choices
+from linewatch_lab.training.backbones import NotDownloadedError, from_timm
+from linewatch_lab.training.plan import BACKBONES, Choices, plan_for
 from linewatch_lab.training.station import train_station
 
 # `linewatch` leaves the choice to `train`.
 NETWORKS = {"linewatch": None, "slim": "slim"} | {b.split(".")[0]: b for b in BACKBONES}
 DYNETS = {"dynet": 1, "dynet-eighth": 0.125}
+
+
+def check_pretrained(model: str, dataset: Dataset) -> None:
+    """`train` would go on with another network, and the study would then compare the wrong one."""
+    if (network := NETWORKS[model] or BACKBONES[0]) == "slim":
+        return
+    try:
+        from_timm(network, pretrained=True)
+    except NotDownloadedError:
+        if NETWORKS[model] or plan_for(dataset, Choices()).networks[0] == network:
+            raise LinewatchError(
+                f"Model '{model}' starts from the weights of {network}, which are not in the "
+                "cache. A study downloads nothing, unless you run it with HF_HUB_OFFLINE=0."
+            ) from None
 
 
 def train_detector(order: Order) -> Model:

@@ -14,7 +14,7 @@ from linewatch_lab.render.scenes import SCENES
 from linewatch_lab.study import figures, pictures
 from linewatch_lab.study.bench import Bench, file_digest
 from linewatch_lab.study.model import Model, Order
-from linewatch_lab.study.own_models import DYNETS
+from linewatch_lab.study.own_models import DYNETS, NETWORKS, check_pretrained
 from linewatch_lab.study.training_keys import ORIENTED, STARTS, TRAINERS, TrainingKeys
 from linewatch_lab.study.trial import Outcome
 
@@ -29,6 +29,9 @@ class Training(TrainingKeys):
             raise LinewatchError(f"start: found no .pt checkpoint at {path}.")
         for part in self._parts(bench):
             dataset = part._dataset(bench, 0)
+            if self.model in NETWORKS and self.start == "default":
+                once = "weights", self.model, self.data, part.only
+                bench.held(once, partial(check_pretrained, self.model, dataset))
             if self.model in DYNETS and dataset.classes != BOOK_CLASSES:
                 raise LinewatchError(f"DYNet needs the classes {', '.join(BOOK_CLASSES)}.")
             if dataset.oriented and self.model not in ORIENTED:

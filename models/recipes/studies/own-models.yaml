@@ -4,7 +4,7 @@ question: Is the large model worth it?
 fixed:
   budget: 600 steps
 grid:
-  model: [slim, linewatch, yolo26n, yolo26m]
+  model: [slim, mobilenetv4_conv_small, resnet18]
 quick:
   fixed:
     budget: 150 steps

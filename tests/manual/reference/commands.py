@@ -18,6 +18,7 @@ _VALUES = {int: "N", float: "X", Path: "PATH", list[Path]: "PATH"}
 _OTHERS = {
     "GENICAM_GENTL64_PATH": "The folders in which GenICam producers are looked for.",
     "HF_HOME": "Where `train` keeps the pre-trained weights that it has fetched.",
+    "HF_HUB_OFFLINE": "`1` stops `train` from fetching them, and `0` lets `study` do so.",
     "OTEL_*": "OpenTelemetry's sampling, headers and authority, with `--otlp-url`.",
 }
 _SETTINGS = {
