@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from linewatch.boxes import Floats, Indices, Pixels, corners, local, scaled
 from linewatch.detect import encoding
+from linewatch.detect.backend import Backend
 from linewatch.detect.candidates import MARGIN_PX, TILE_PX, padded
 from linewatch.detect.finder import Finder
 from linewatch.detect.in_process import OpenVino
@@ -48,7 +49,8 @@ class _Question:
 
 
 class Explainer:
-    def __init__(self, station: Station) -> None:
+    def __init__(self, station: Station, detector: Backend | None = None) -> None:
+        """`detector` runs the station's model, if the caller has compiled it already."""
         self._detect = detect = station.settings.detect
         if station.settings.quality:
             raise LinewatchError("A book's verdict is a rule, and its report shows the reason.")
@@ -56,7 +58,7 @@ class Explainer:
             self._graph = Graph(station.detector, "scores", ("boxes",))
         else:
             self._graph = Graph(station.detector, "values", ("anchors",))
-            self._finder = Finder(detect, OpenVino(station.detector), None)
+            self._finder = Finder(detect, detector or OpenVino(station.detector), None)
 
     def explain(self, image: Pixels, objects: Objects) -> Explanation:
         """`image` is as the detector gets it, and each of `objects` has an equal say."""

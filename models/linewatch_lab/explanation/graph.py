@@ -8,6 +8,7 @@ from onnx import numpy_helper
 
 from linewatch.boxes import Floats, Pixels
 from linewatch.detect.in_process import OpenVino
+from linewatch.transport.inference.unquantising import unquantised
 from linewatch_lab.explanation.rules import Array, Step, hand_down, passes_through
 
 # These give places, sizes and yes or no. Their outputs are not made of the picture's evidence.
@@ -18,10 +19,17 @@ _PRODUCTS = {"Mul", "MatMul"}
 _GREY = 114
 
 
+class _Layers(OpenVino):
+    def infer(self, images: Pixels) -> dict[str, Array]:
+        """The request's own buffers, since copies of every layer would double the memory."""
+        outputs = self._model.create_infer_request().infer(images, share_outputs=True)
+        return {name: array for port, array in outputs.items() for name in port.names}
+
+
 class Graph:
     def __init__(self, onnx_file: bytes, output: str, shown: tuple[str, ...] = ()) -> None:
         """Relevance starts at `output`. `run` also gives the tensors in `shown`."""
-        model = onnx.load_from_string(onnx_file)
+        model = onnx.load_from_string(unquantised(onnx_file))  # rounding has no slope to follow
         self._output, self._opset = output, model.opset_import[0].version
         self._constants = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self._path: list[tuple[onnx.NodeProto, list[int]]] = []
@@ -38,7 +46,7 @@ class Graph:
         names = sorted(kept - {"", "images", *self._constants})
         model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
         onnx.helper.set_model_props(model, {"precision": "f32"})
-        self._model, self._network = model, OpenVino(model.SerializeToString())
+        self._model, self._network = model, _Layers(model.SerializeToString())
 
     def run(self, images: Pixels) -> tuple[Array, dict[str, Array]]:
         """The output for a batch of one, and the tensors that `relevance` needs.
@@ -46,13 +54,13 @@ class Graph:
         Those that carry evidence are given as their change from a plain grey picture.
         """
         tensors = self._constants | {"images": images} | self._network.infer(images)
-        output, grey = tensors[self._output], np.full_like(images, _GREY)
+        output, grey = tensors[self._output].copy(), np.full_like(images, _GREY)
         plain = {"images": grey} | self._looking_at_the_same_cells(tensors).infer(grey)
         for name in self._live:
-            tensors[name] = np.subtract(tensors[name], plain.pop(name), dtype=np.float32)
+            tensors[name] = np.subtract(tensors[name], plain[name], dtype=np.float32)
         return output, tensors
 
-    def _looking_at_the_same_cells(self, tensors: dict[str, Array]) -> OpenVino:
+    def _looking_at_the_same_cells(self, tensors: dict[str, Array]) -> _Layers:
         """Our heads run only where something is proposed, and on grey nothing would be."""
         if not self._choices:
             return self._network
@@ -61,7 +69,7 @@ class Graph:
             if (name := node.output[0]) in self._choices:
                 chosen = numpy_helper.from_array(tensors[name])
                 node.CopyFrom(onnx.helper.make_node("Constant", [], [name], value=chosen))
-        return OpenVino(model.SerializeToString())
+        return _Layers(model.SerializeToString())
 
     def relevance(self, tensors: dict[str, Array], start: Floats, gamma: float) -> Floats:
         """Each pixel's part of `start`, which has the output's shape. The parts sum to it."""

@@ -12,6 +12,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from linewatch.boxes import Floats, Pixels, corners, scaled
 from linewatch.capture.decoding import pixels_of
 from linewatch.capture.files import OUTPUT_MARK
+from linewatch.compiling import Compiling
 from linewatch.errors import LinewatchError, UnreadableError, suggestion
 from linewatch.inspector import Inspector
 from linewatch.out_folder import claim
@@ -21,6 +22,7 @@ from linewatch.records import Objects
 from linewatch.report.canvas import canvas_of, polygons
 from linewatch.report.page import templates
 from linewatch.report.run_folder import REPORT
+from linewatch.station import load_station
 from linewatch.wording import source_name
 from linewatch_lab.explanation.explainer import Explainer
 
@@ -40,8 +42,9 @@ def explain_into(  # noqa: PLR0913
     overwrite: bool,
 ) -> str:
     """Explain the objects of one class, the object at one index, or all. Returns a summary."""
-    inspector = Inspector(station)
-    explainer, classes = Explainer(inspector.station), inspector.station.settings.detect.classes
+    inspector = Inspector(compiling := Compiling(load_station(station)))
+    explainer = Explainer(inspector.station, compiling.backends()[0])
+    classes = inspector.station.settings.detect.classes
     if label is not None and label not in classes:
         raise LinewatchError(f"The station has no class '{label}'. {suggestion(label, classes)}")
     claim(out, (FIGURES, REPORT, HEAT_MAPS), overwrite=overwrite)

@@ -73,8 +73,13 @@ def hand_down(step: Step, relevances: list[Array | None]) -> list[Array]:
     if kind in {"MaxPool", "Resize"}:
         values = step.tensor(0).requires_grad_()
         copies = _copies(step, values, relevance.shape)
-        return [torch.autograd.grad(copies, values, relevance)[0].numpy()]
+        return [_back(copies, values, relevance).numpy()]
     raise LinewatchError(f"explain cannot follow this model: it has a {kind} layer.")
+
+
+def _back(outputs: Tensor, inputs: Tensor, weights: Tensor) -> Tensor:
+    """Handed `weights` directly, autograd would import SymPy to check them, which takes 0.7 s."""
+    return torch.autograd.grad(outputs.flatten() @ weights.flatten(), inputs)[0]
 
 
 def _copies(step: Step, values: Tensor, shape: torch.Size) -> Tensor:
@@ -113,7 +118,7 @@ def _weighed(step: Step, relevance: Tensor) -> Tensor:
             total.detach().sign(), layer(values.abs(), weights.abs() * step.gamma)
         )
     shares = (relevance / total.detach()).nan_to_num_(0, 0, 0)
-    return torch.autograd.grad(total, values, shares)[0].mul_(values.detach())
+    return _back(total, values, shares).mul_(values.detach())
 
 
 def _summed(step: Step, relevance: Tensor) -> list[Tensor]:

@@ -18,8 +18,11 @@ _FILES_A_STREAM, _MAX_STREAMS = 4, 4
 @contextmanager
 def starting_up() -> Iterator[None]:
     """What is imported here lasts as long as the process, so the collector need never visit it."""
+    from linewatch.allocation import share_freed_memory
+
     # NumPy, SciPy and OpenCV each start a pool of spinning threads, for matrices we don't have.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_freed_memory()
     gc.disable()
     try:
         yield
