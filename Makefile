@@ -74,7 +74,7 @@ reference: schemas .venv/.development
 
 schemas: .venv/.runtime
 	mkdir -p docs/schemas
-	for name in station result alarm incident cameras; do $(BIN)/linewatch schema $$name > docs/schemas/$$name.json; done
+	for name in station result alarm incident cameras bridge; do $(BIN)/linewatch schema $$name > docs/schemas/$$name.json; done
 
 # A test runs this with another PROTO_OUT, and fails if the code that is checked in differs.
 PROTO_OUT ?= services

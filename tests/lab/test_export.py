@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from linewatch import LinewatchError
+from linewatch import Inspector, LinewatchError
 from linewatch.boxes import corners
 from linewatch.console.false_alarms import zipped
 from linewatch.published import result_json
@@ -73,6 +73,16 @@ def test_a_run_comes_back_as_the_same_boxes_in_every_form(cli, tmp_path):
         )
         opposite = first + sides * np.exp(1j * np.radians(value["rotation"]))
         assert [opposite, first] == pytest.approx(points[::2] @ (1, 1j), abs=0.01)
+
+
+def test_a_station_that_measures_diagonals_exports_its_boxes(tmp_path, hulls_with):
+    write(tmp_path, {"a.png": encoded(draw(with_long_one()))})
+    inspection = Inspector(hulls_with(measure={"length": "diagonal"})).inspect(tmp_path / "a.png")
+    exported(tmp_path, [json.loads(result_json(inspection)) | {"id": "1"}])
+    dataset = read_dataset(tmp_path / "out")
+    lengths_px = dataset.load(dataset.splits["train"][0], Capture()).boxes[:, 2]
+    assert lengths_px == pytest.approx(inspection.objects.length_px, abs=0.02)
+    assert (inspection.lengths_px - lengths_px).max() > 3
 
 
 def test_what_is_chosen_and_what_is_left_out(tmp_path, frame):

@@ -9,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from zipfile import ZipFile
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image
 from ruamel.yaml import YAML
@@ -17,6 +16,7 @@ from ruamel.yaml import YAML
 from linewatch.boxes import Floats, corners, turn
 from linewatch.capture.decoding import Picture, pixels_of, read_file
 from linewatch.errors import UnreadableError
+from linewatch.pixels import png
 from linewatch.records import digest
 from linewatch.station.settings import Capture
 from linewatch_lab.dataset.files import files_in
@@ -118,4 +118,4 @@ def _for_browsers(picture: Picture) -> tuple[bytes, str, tuple[int, int]]:
             turned = header.getexif().get(ExifTags.Base.Orientation, 1) != 1
             if suffix and header.mode in {"L", "RGB"} and not turned:
                 return original, suffix, size_px
-    return cv2.imencode(".png", image[..., ::-1])[1].tobytes(), ".png", size_px
+    return png(image), ".png", size_px

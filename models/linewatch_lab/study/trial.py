@@ -1,5 +1,6 @@
 """What every kind of experiment has in common."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -61,8 +62,8 @@ def name_or_path(names: Collection[str]) -> AfterValidator:
         if text in names:
             return text
         path = Path(info.context or ".", text.replace("\\", "/")).resolve()
-        if not text or not path.exists():
-            raise ValueError(f"found no {path}. Give a path, or one of {', '.join(names)}")
+        if not text or not os.path.exists(path):  # noqa: PTH110  Path raises at a long name.
+            raise ValueError(f"found no {path!s:.300}. Give a path, or one of {', '.join(names)}")
         return str(path)
 
     return AfterValidator(resolve)

@@ -11,6 +11,7 @@ from linewatch.adopting.wrapping import wrapped
 from linewatch.capture.decoding import pixels_of
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
+from linewatch.errors import LinewatchError
 from linewatch.out_folder import claim
 from linewatch.station.editing import yaml_text
 from linewatch.station.loading import settings_of
@@ -27,11 +28,15 @@ measure:
 
 def adopt(model: Path, out: Path, name: str | None, *, overwrite: bool) -> tuple[Path, str]:
     """Write the station, and return its file and a sentence on what it holds."""
-    export, file = read_export(model), out / stations.FILE_NAME
-    keys, graph = _keys(export, out.resolve().name[:100] if name is None else name), wrapped(export)
-    settings = settings_of(keys, file)
-    trial = pixels_of(np.zeros((64, 64), np.uint8), settings.capture)
-    finder_for(settings.detect, OpenVino(graph), None).find(trial, confidence=1)
+    file = out / stations.FILE_NAME
+    try:
+        export = read_export(model)
+        keys = _keys(export, out.resolve().name[:100] if name is None else name)
+        graph, settings = wrapped(export), settings_of(keys, file)
+        trial = pixels_of(np.zeros((64, 64), np.uint8), settings.capture)
+        finder_for(settings.detect, OpenVino(graph), None).find(trial, confidence=1)
+    except (TypeError, ValueError, LookupError, RuntimeError) as error:
+        raise LinewatchError(f"{model} is damaged, or is no YOLO export: {error!s:.200}") from error
     claim(out, (stations.FILE_NAME, MODEL_FILE), overwrite=overwrite)
     (out / MODEL_FILE).write_bytes(graph)
     file.write_text(yaml_text(keys) + _CHECKS, encoding="utf-8")

@@ -8,7 +8,9 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
+from linewatch.bounded import read_bounded
 from linewatch.errors import LinewatchError
+from linewatch.station.loading import MAX_MODEL_BYTES
 
 # Those of `predict`.
 CONFIDENCE, IOU = 0.25, 0.7
@@ -39,7 +41,10 @@ class Export:
 
 def read_export(path: Path) -> Export:
     try:
-        model = onnx.load_model(path, format="protobuf")
+        model = onnx.load_model_from_string(read_bounded(path, MAX_MODEL_BYTES))
+        onnx.load_external_data_for_model(model, str(path.parent))
+    except OSError as error:
+        raise LinewatchError(f"Cannot read {path}: {error.strerror}.") from error
     except (DecodeError, onnx.checker.ValidationError) as error:
         raise LinewatchError(f"{path} is not a whole ONNX file. {_HOW}") from error
     notes = {entry.key: entry.value for entry in model.metadata_props}
@@ -49,11 +54,11 @@ def read_export(path: Path) -> Export:
         height, width = ast.literal_eval(notes["imgsz"])
         stride, (images,) = int(notes["stride"]), model.graph.input
         batch, channels, rows, _ = (side.dim_value for side in images.type.tensor_type.shape.dim)
-    except (KeyError, ValueError, TypeError, SyntaxError) as error:
+    except (KeyError, ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
         lack = "lacks the task, names, imgsz or stride that ultralytics writes into an export"
         raise LinewatchError(f"{path} {lack}. {_HOW}") from error
     if task not in {"detect", "obb"} or "DETR" in notes.get("head", notes.get("description", "")):
-        kind = "an RT-DETR" if task == "detect" else f"a '{task}'"
+        kind = "an RT-DETR" if task == "detect" else f"a '{task:.40}'"
         raise LinewatchError(f"{path} is {kind} model. Only YOLO detect and obb can be adopted.")
     if batch > 1:
         raise LinewatchError(f"{path} takes {batch} pictures at a time. {_HOW} batch=1")
