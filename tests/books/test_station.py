@@ -137,3 +137,16 @@ def test_a_faulty_title_is_explained(tmp_path, title, words):
 def test_a_title_needs_a_method_for_books(tmp_path):
     with pytest.raises(LinewatchError, match=r"needs detect\.method"):
         load_station(written(tmp_path, "signatures: 9, step: 0.04", "method: boxes"))
+
+
+@pytest.mark.parametrize(
+    ("title", "index"),
+    [(9, 2), (19, 2), (1, 1)],
+    ids=["60 thin folds", "a spine as thin as a rail", "faint marks by a rail"],
+)
+def test_a_hard_book_is_read_whole(taught, title, index):
+    chance = Chance(4, title, index, 22)
+    book = gather(chance, random_design(Chance(4, title, 22)))
+    image = scene.render(chance, book, condition=scene.CONDITIONS[(title + index // 2) % 4]).image
+    count = len(book.positions)
+    assert taught.finder.find(image).counts() == {"mark": count, "fold": count, "spine": 1}

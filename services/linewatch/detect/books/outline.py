@@ -31,9 +31,9 @@ def levelled(small: Pixels) -> Pixels:
     return np.asarray(cv2.convertScaleAbs(small, alpha=200 / max(brightest, 8)))
 
 
-def sight(locator: Backend, image: Pixels) -> list[Sighting]:
+def sight(locator: Backend, image: Pixels, side_px: int = SIDE_PX) -> list[Sighting]:
     """The largest spine, and any others that are at least a third of its size."""
-    scale = SIDE_PX / max(image.shape)
+    scale = side_px / max(image.shape)
     small = levelled(resized(image, scale))
     height, width = (side // MASK_STRIDE_PX for side in small.shape)
     if min(height, width) < _MIN_THICKNESS:

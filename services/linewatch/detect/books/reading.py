@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 from linewatch.boxes import Floats, Indices, Mask, Pixels
 from linewatch.detect.backend import Backend
@@ -21,21 +21,26 @@ from linewatch.detect.books.strip import CELL_COLUMNS, COLUMNS, MARGIN_COLUMNS, 
 from linewatch.spine_plane import moved, moved_boxes
 
 _CENTRES = (np.arange(COLUMNS // CELL_COLUMNS) + 0.5) * CELL_COLUMNS
-# Under a half, as folds with no mark are far rarer on a line than they were in training.
-_MARK_FROM = 0.25
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`doubt` is that of the least sure fold or mark, from 0 to 1.
+    """The spine has each fold's likeliest mark, and `placed` is the chance that it is one.
 
-    The spine is `framed` if it lies about where the strip was cut for it.
+    `fold_doubt` is that of the least sure fold, from 0 to 1. The spine is `framed` if it lies about
+    where the strip was cut for it.
     """
 
     spine: Spine
+    placed: Floats
     fold_rows: float
-    doubt: float
+    fold_doubt: float
     framed: bool
+
+    @property
+    def doubt(self) -> float:
+        """That of the least sure fold or mark."""
+        return max(self.fold_doubt, np.minimum(1 - self.placed, self.spine.mark_confidence).max())
 
 
 def read(reader: Backend, strip: Pixels, to_frame: Floats, sighting: Sighting) -> Reading | None:
@@ -52,6 +57,7 @@ def read(reader: Backend, strip: Pixels, to_frame: Floats, sighting: Sighting) -
     y = np.arange(len(strip)) + 0.5
     outline = _outline(expit(cells[0, top:bottom]), y[top:bottom])
     middles = np.array([np.average(y[core], weights=central[core]) for core in cores])
+    cells[1] += log_expit(cells[0] + 3)  # what lies well beyond the spine's ends is no mark
     table = np.array([_mark(rows[2, c], cells[1:, c], central[c], y[c]) for c in cores])
     marks, marked, placed = table[:, :5], table[:, 5], table[:, 6]
     peaks = np.array([central[core].max() for core in cores])
@@ -60,13 +66,13 @@ def read(reader: Backend, strip: Pixels, to_frame: Floats, sighting: Sighting) -
         replace(sighting, outline=moved(to_frame, outline)),
         (middles - top) / (bottom - top),
         peaks,
-        moved_boxes(to_frame, marks[placed > _MARK_FROM]),
-        marked[placed > _MARK_FROM],
+        moved_boxes(to_frame, marks),
+        marked,
     )
-    doubt = max(1 - peaks.min(), *dips, np.minimum(1 - placed, marked).max())
+    doubt = max(1 - peaks.min(), *dips)
     margins = np.minimum(outline, np.array(strip.shape[::-1]) - outline)
     framed = (np.abs(margins / (MARGIN_COLUMNS, MARGIN_ROWS) - 1) < 0.4).all()
-    return Reading(spine, float(np.median(np.diff(middles))), float(doubt), bool(framed))
+    return Reading(spine, placed, float(np.median(np.diff(middles))), float(doubt), bool(framed))
 
 
 def _ask(reader: Backend, strip: Pixels) -> tuple[Floats, Floats]:

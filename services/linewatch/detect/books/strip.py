@@ -20,6 +20,7 @@ _RISES = np.arange(-40.0, 41)
 _BANDS, _BLOCKS = 32, 8
 # In perspective one end of a spine looks thicker than the other, by up to this share.
 _MAX_WIDENING = 0.16
+_MAX_LENGTHENINGS = 3
 
 
 def cut(image: Pixels, outline: Floats, stretch: float = 1) -> tuple[Pixels, Floats]:
@@ -68,6 +69,14 @@ def straightened(image: Pixels, outline: Floats) -> Floats:
 
 def lengthened(image: Pixels, outline: Floats) -> Floats:
     """A straight outline, with each end moved out as far as pale paper has the same creases."""
+    for _ in range(_MAX_LENGTHENINGS):
+        before, outline = outline, _lengthened_by_half(image, outline)
+        if sides_px(outline)[0] < 1.4 * sides_px(before)[0]:
+            break
+    return outline
+
+
+def _lengthened_by_half(image: Pixels, outline: Floats) -> Floats:
     length_px, thickness_px = sides_px(outline)
     rows = max(round(thickness_px * min(ROWS_PER_LENGTH / length_px, 1)), 8)
     band_px, beyond = 12, _BANDS // 2
@@ -78,6 +87,10 @@ def lengthened(image: Pixels, outline: Floats) -> Floats:
     brightness = wide.reshape(rows, -1, band_px).mean(axis=(0, 2))
     likeness *= brightness > 0.55 * np.median(brightness[beyond:-beyond])
     usual = np.median(likeness[beyond:-beyond])
+    # Beyond the frame, its last pixels are drawn out into streaks that look like creases.
+    along = (np.arange(2 * _BANDS) + 0.5) * band_px
+    middles = moved(to_frame, np.column_stack([along, np.full_like(along, rows / 2)]))
+    likeness *= ((middles > 0) & (middles < image.shape[::-1])).all(axis=1)
     left, right = (
         np.cumsum(np.concatenate([[0], side.clip(0, usual) - 0.4 * usual])).argmax()
         for side in (likeness[:beyond][::-1], likeness[-beyond:])
