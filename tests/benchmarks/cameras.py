@@ -99,20 +99,15 @@ def whole_video(folder, options):
 
 
 def belts(_, options):
-    """30 books on each of many belts, none of which the trigger was tuned on."""
-    totals, clean = {0.4: np.zeros(3, int), 1: np.zeros(3, int)}, Counter()
-    for seed in range(300, 300 + (count := options.count or 30)):
-        frames = list((line := conveyor(30, seed)).frames(1 / 8))
-        for contrast in totals:
-            settling = Settling(Trigger(kind="settle", min_contrast=contrast))
-            counts = tally(
-                line, [n for i, view in enumerate(frames) for n in settling.step(view, i)]
-            )
-            totals[contrast] += counts
-            clean[contrast] += counts == (30, 0, 0)
-    for contrast, (once, missed, extra) in totals.items():
-        print(f"min_contrast {contrast}: {clean[contrast]} of {count} belts without a fault.")
-        print(f"  once: {once}, missed: {missed}, extra frames: {extra}")
+    """20 books on each of many belts, none of which the trigger was tuned on."""
+    for name, wear in (("mottled", 0), ("stained, scratched and seamed", 2)):
+        counts = []
+        for seed in range(600, 600 + (options.count or 30)):
+            line, settling = conveyor(20, seed, wear), Settling(Trigger(kind="settle"))
+            steps = (settling.step(view, n) for n, view in enumerate(line.frames(1 / 8)))
+            counts.append(tally(line, [n for step in steps for n in step]))
+        print(f"{name}: {counts.count((20, 0, 0))} of {len(counts)} belts without a fault.")
+        print("  once: {}, missed: {}, extra frames: {}".format(*np.sum(counts, axis=0)))
 
 
 def sizes_over(process, seconds):

@@ -65,3 +65,16 @@ def test_only_the_region_counts(short):
     two_lanes = [np.vstack([frames[0], frame]) for frame in frames]
     assert chosen(two_lanes, region=region) == []
     assert chosen(two_lanes, region=region | {"y_px": 128}) == chosen(frames)
+
+
+@pytest.mark.parametrize(("seed", "wear"), [(401, 2), (411, 2), (503, 7)])
+def test_no_stain_or_seam_hides_a_book(seed, wear):
+    line = conveyor(10, seed, wear)
+    seen = {book for number in chosen(line.frames(SCALE)) for book in line.in_full_view(number)}
+    assert seen == set(range(10))
+
+
+def test_a_blotchy_belt_gives_no_extra_frames():
+    line = conveyor(10, seed=311)
+    numbers = chosen(line.frames(SCALE))
+    assert [line.in_full_view(number) for number in numbers] == [[book] for book in range(10)]

@@ -28,12 +28,16 @@ _EXPOSURE = 0.004  # of the time between frames
 
 @dataclass(frozen=True)
 class Conveyor:
-    """`books` lie with their middles at `places_px`. `travel_px` is the belt's, in each frame."""
+    """`books` lie with their middles at `places_px`. `travel_px` is the belt's, in each frame.
+
+    `wear` is how likely the belt is to have stains, scratches, glare and seams: all have, at 7.
+    """
 
     books: list[Book]
     places_px: Floats
     travel_px: Floats
     seed: int
+    wear: float = 0
 
     def in_full_view(self, frame: int) -> list[int]:
         off_centre = np.abs(self.places_px - self.travel_px[frame])
@@ -42,7 +46,7 @@ class Conveyor:
     def frames(self, scale: float = 1) -> Iterator[Pixels]:
         chance = Chance(self.seed, 1)
         height, width = (round(side * scale) for side in FRAME)
-        belt = table(chance, FRAME, chance.between(0.15, 0.4), wear=0)
+        belt = table(chance, FRAME, chance.between(0.15, 0.4), self.wear)
         belt = np.asarray(cv2.resize(belt, (width, height), interpolation=cv2.INTER_AREA))
         belt = np.hstack([belt, belt[:, ::-1], belt])  # so that it has no seam
         noise = chance.standard_normal((height + 64, width + 64), np.float32) * 2.5 * scale**0.5
@@ -73,7 +77,7 @@ class Conveyor:
             video.mux(stream.encode())
 
 
-def conveyor(count: int, seed: int = 0) -> Conveyor:
+def conveyor(count: int, seed: int = 0, wear: float = 0) -> Conveyor:
     """One book in eight lacks a signature."""
     chance, good = Chance(seed), good_book()
     kinds = [gather(chance, good.design, "missing")]
@@ -94,7 +98,7 @@ def conveyor(count: int, seed: int = 0) -> Conveyor:
         halts = chance.happens(0.7)
         move(place + chance.normal(0, 40), speed_px, int(chance.integers(3, 9)) * halts)
     move(places[-1] + 1.5 * FRAME[1], 150, 3)
-    return Conveyor(books, places, np.array(travel), seed)
+    return Conveyor(books, places, np.array(travel), seed, wear)
 
 
 def _sprite(chance: Chance, book: Book, scale: float) -> Floats:
