@@ -84,3 +84,16 @@ def test_an_alarm_from_before_a_restart_is_not_repeated_and_gets_its_recovery():
     state = State(None)
     assert Eye(state).see(exposures(SOFT, 9)) == ["+defocused"]
     assert Eye(state).see(exposures(SOFT, 9) + exposures(SHARP, 9)) == ["-defocused"]
+
+
+def coded(picture, *qualities):
+    """A stream with a key frame of each quality, and one predicted frame after each."""
+    files = [cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, q])[1] for q in qualities]
+    return [cv2.imdecode(file, cv2.IMREAD_GRAYSCALE) for file in files for _ in range(2)]
+
+
+def test_a_frozen_picture_that_is_coded_at_changing_quality_alarms_soon_and_only_once():
+    eye, stuck = Eye(), exposures(SHARP, 1)[0]
+    assert eye.see(coded(stuck, 80, 85, 90, 85), key_every=2) == ["+frozen"]
+    assert eye.see(coded(stuck, 91, 90, 92, 93, 90), key_every=2) == ["+frozen"]
+    assert eye.see(exposures(SHARP, 8)[2:], key_every=2) == ["+frozen", "-frozen"]

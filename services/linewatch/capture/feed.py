@@ -75,6 +75,7 @@ class Feed:
         return now_s - self._taken_s > (self.camera.max_idle_s or math.inf)
 
     def _read(self) -> None:
+        self._sight.freezing.reconnected()
         with closing(sources.connect(self.camera, self._state, self.signals.wanted)) as grabs:
             for grab in grabs:
                 if self.stopping.is_set():

@@ -6,8 +6,6 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import cv2
-
 from linewatch.capture import sources
 from linewatch.capture.camera_file import Camera
 from linewatch.capture.cameras import CameraState, NoRoomError, UnknownCameraError
@@ -15,7 +13,7 @@ from linewatch.capture.feed import Feed
 from linewatch.capture.outbox import Outbox, Outlet
 from linewatch.capture.state import State
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.pixels import resized
+from linewatch.pixels import jpeg, resized
 from linewatch.records import MAX_KEY_CHARACTERS, check_tags, frame_id
 
 _CHECK_EVERY_S = 0.1
@@ -93,8 +91,7 @@ class Rig:
         if not latest or (image := latest.pixels(colour=True)) is None:
             return None
         image = resized(image, min(max_side_px / max(image.shape), 1) if max_side_px else 1)
-        ordered = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-        return cv2.imencode(".jpg", ordered, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+        return jpeg(image, 85)
 
     def _feed(self, camera: str) -> Feed:
         if camera not in self.feeds:
