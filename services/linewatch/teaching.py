@@ -6,8 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML
-
 from linewatch import quality, stations
 from linewatch.boxes import Pixels
 from linewatch.capture.decoding import Picture, pixels_of
@@ -22,6 +20,7 @@ from linewatch.quality.spine import spine_of
 from linewatch.records import Frame, Objects, digest
 from linewatch.report.pictures import overview
 from linewatch.station import Station
+from linewatch.station.editing import yaml_text
 from linewatch.station.settings import Quality
 from linewatch.station.title import Title
 from linewatch.wording import source_name
@@ -95,10 +94,9 @@ def write_station(
     (out / _MODELS["tracer"]).write_bytes(station.tracer or b"")
     keys: dict[str, Any] = station.settings.model_dump(mode="json", exclude_defaults=True)
     keys["detect"] |= _MODELS
-    writer = YAML(typ="safe", pure=True)
-    writer.default_flow_style, writer.sort_base_mapping_type_on_output = None, False  # type: ignore[assignment]
-    writer.dump({"version": station.settings.version} | keys, out / stations.FILE_NAME)
-    return out / stations.FILE_NAME
+    file = out / stations.FILE_NAME
+    file.write_text(yaml_text({"version": station.settings.version} | keys), encoding="utf-8")
+    return file
 
 
 def _look(

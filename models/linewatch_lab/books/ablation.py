@@ -13,6 +13,7 @@ import typer
 from linewatch import Inspector, stations
 from linewatch.boxes import Floats, Pixels
 from linewatch.detect.books.dynet import DyNetFinder, region_view, whole_view
+from linewatch.station.section import validated
 from linewatch.station.yaml_file import read_mapping
 from linewatch.teaching import write_station
 from linewatch_lab.books import scene
@@ -69,7 +70,8 @@ def table(station: Path, books: int) -> str:
 def main(recipe: Path, out: Path = Path("build/dynet"), books: int = 50) -> None:
     """Train DYNet into OUT, unless it is there, and try it with and without RPM and NRAM."""
     if not (out / stations.FILE_NAME).exists():
-        station = train(Recipe.model_validate(read_mapping(recipe)), scene.random_frame, typer.echo)
+        keys = validated(Recipe, read_mapping(recipe), f"{recipe} is not a valid recipe")
+        station = train(keys, scene.random_frame, typer.echo)
         write_station(station, out, overwrite=False)
     typer.echo(table(out, books))
 

@@ -15,7 +15,7 @@ from linewatch.station import Station, load_station
 FRAMES_IN_HAND = 8
 
 
-class Bench:
+class Waiting:
     """A station is named as for `inspect`, or by the name in a file that is already in use."""
 
     def __init__(self, given: Iterable[str], mm_per_px: float | None) -> None:
@@ -58,9 +58,8 @@ class Bench:
 
     def find_station(self, station: str) -> str:
         files = {name: file for file, name in self._names.copy().items()}
-        self._load(
-            found := files.get(station, station)
-        )  # anew, since it may have been taught again
+        found = files.get(station, station)
+        self._load(found)  # anew, since it may have been taught again
         return found
 
     def _load(self, station: str) -> Inspector:

@@ -18,7 +18,7 @@ from linewatch.capture.outbox import Taken
 from linewatch.capture.rig import Rig
 from linewatch.capture.state import State
 from linewatch.errors import LinewatchError
-from linewatch.live.bench import Bench
+from linewatch.live.waiting import Waiting
 from linewatch.published import camera_event_json
 from linewatch.records import CameraEvent
 from linewatch.report.run_folder import Entry
@@ -47,17 +47,17 @@ def watch(job: Watch, out: Path, *, overwrite: bool, console: OpenConsole | None
             f"Camera {signalled[0]!r} waits for signals, which only `serve capture` takes."
         )
     share_freed_memory()
-    bench = Bench(dict.fromkeys(camera.station for camera in job.cameras), job.mm_per_px)
+    waiting = Waiting(dict.fromkeys(camera.station for camera in job.cameras), job.mm_per_px)
     remembers = (job.declared and console) or any(each.kind == "folder" for each in job.cameras)
     with ExitStack() as parts:
         state = parts.enter_context(
             closing(State(job.state_dir / "inspect" if remembers else None))
         )
         state.forget("sequence", "faults", "lost", *(() if job.declared else ["station"]))
-        rig = Rig(job.cameras, state, bench)
+        rig = Rig(job.cameras, state, waiting)
         for feed in rig.feeds.values():
-            bench.inspector(feed.outbox.station)
-        onlooker = parts.enter_context(console(rig, bench.given)) if console else None
+            waiting.inspector(feed.outbox.station)
+        onlooker = parts.enter_context(console(rig, waiting.given)) if console else None
         run = Run(out, onlooker, overwrite=overwrite)
         is_live = any(camera.kind != "video" for camera in job.cameras)
         with run.folder, _stop_requests(is_live) as stops:
@@ -65,7 +65,7 @@ def watch(job: Watch, out: Path, *, overwrite: bool, console: OpenConsole | None
                 run.terminal.print(
                     f"Watching {counted(len(rig.feeds), 'camera')}. Ctrl-C ends the run."
                 )
-            _inspect(job, rig, bench, run, stops)
+            _inspect(job, rig, waiting, run, stops)
         dropped = sum(camera.dropped for camera in rig.states())
         ended = not stops and not job.seconds
         unheard = [f for f in rig.feeds.values() if not f.heard and f.camera.kind != "video"]
@@ -78,14 +78,14 @@ def watch(job: Watch, out: Path, *, overwrite: bool, console: OpenConsole | None
     return run.all_passed
 
 
-def _inspect(job: Watch, rig: Rig, bench: Bench, run: Run, stops: list[int]) -> None:
+def _inspect(job: Watch, rig: Rig, waiting: Waiting, run: Run, stops: list[int]) -> None:
     """This thread hands frames out. Another writes them down, in the order of their arrival."""
     pending: SimpleQueue[tuple[Taken, Future[tuple[Entry, Pixels | None]]] | CameraEvent | None] = (
         SimpleQueue()
     )
 
     def examine(taken: Taken) -> tuple[Entry, Pixels | None]:
-        inspector = bench.inspector(taken.station)
+        inspector = waiting.inspector(taken.station)
         return run.prepare(inspector.station, *inspector.examine((taken.frame, taken.content)))
 
     def write() -> None:
@@ -94,11 +94,11 @@ def _inspect(job: Watch, rig: Rig, bench: Bench, run: Run, stops: list[int]) -> 
                 _tell(run, item)
             else:
                 run.add(*item[1].result())
-                bench.release(item[0])
+                waiting.release(item[0])
 
     def hand_out() -> None:
         with suppress(Empty):
-            item = bench.arrivals.get(timeout=_WAKE_EVERY_S)
+            item = waiting.arrivals.get(timeout=_WAKE_EVERY_S)
             pending.put((item, pool.submit(examine, item)) if isinstance(item, Taken) else item)
 
     with ThreadPoolExecutor(_WORKERS + 1) as pool:
@@ -107,10 +107,10 @@ def _inspect(job: Watch, rig: Rig, bench: Bench, run: Run, stops: list[int]) -> 
         try:
             while not (stops or writer.done() or _is_over(job, rig, time.monotonic() - began_s)):
                 hand_out()
-                bench.keep_only(feed.outbox.station for feed in rig.feeds.values())
+                waiting.keep_only(feed.outbox.station for feed in rig.feeds.values())
         finally:
             rig.stop()
-            while not bench.arrivals.empty():
+            while not waiting.arrivals.empty():
                 hand_out()
             pending.put(None)
         writer.result()

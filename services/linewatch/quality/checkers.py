@@ -5,7 +5,6 @@ term is turned so that higher is better: the complete IoU itself, and exp(-loss)
 """
 
 import numpy as np
-from scipy.special import expit
 
 from linewatch.boxes import Floats, corners, direction
 from linewatch.records import Checkers
@@ -49,7 +48,7 @@ def check(
     rpm = _loss(np.array(region_confidence), (_region(found) - region) / size)
     stsm = _loss(confidence[partners], (paired - truth) / size) + float((1 - overlap).mean())
     loss = (5 * rpm + 2 * stsm) / 7
-    vote = quantity * float(expit(0.6 * fitting + complete + 0.5 * np.exp(-loss)))
+    vote = quantity / float(1 + np.exp(-(0.6 * fitting + complete + 0.5 * np.exp(-loss))))
     return Checkers(quantity, fitting, complete, loss, vote)
 
 
