@@ -128,6 +128,8 @@ def test_strimzis_topics_are_those_that_the_services_would_make():
     specs = [topic["spec"] for topic in render("strimzi").all("KafkaTopic").values()]
     days = {spec["topicName"]: int(spec["config"]["retention.ms"]) / 86_400_000 for spec in specs}
     assert days == topics.retention_days(Settings())
+    brokers = render("strimzi").only("Kafka")["spec"]["kafka"]["config"]
+    assert int(brokers["offsets.retention.minutes"]) == max(days.values()) * 24 * 60
 
 
 def test_triton_asks_for_a_gpu_and_detect_sees_each_of_its_pods():

@@ -67,7 +67,7 @@ class Spool:
     def find_station(self, station: str) -> str:
         if station not in (known := self.stations()):
             hint = suggestion(station[:100], known)
-            raise MissingError(f"No station {station!r:.110} is published. {hint}")
+            raise MissingError(f"No station {station[:110]!r} is published. {hint}")
         return station
 
 

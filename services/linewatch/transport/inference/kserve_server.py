@@ -15,6 +15,7 @@ import grpc
 
 from linewatch.detect.in_process import OpenVino
 from linewatch.errors import LinewatchError
+from linewatch.transport.failures import MissingError
 from linewatch.transport.inference.signature import signature
 from linewatch.transport.probes import Health
 from linewatch.transport.rpc import refusing
@@ -27,7 +28,7 @@ try:
 except ModuleNotFoundError as error:
     raise LinewatchError("`serve model` needs the extra: pip install '.[kserve]'") from error
 
-from kserve.errors import InvalidInput
+from kserve.errors import InvalidInput, ModelNotFound
 from kserve.model_repository import ModelRepository
 from kserve.protocol.dataplane import DataPlane
 from kserve.protocol.grpc import grpc_predict_v2_pb2 as messages
@@ -103,5 +104,7 @@ class ModelService:
                     return asyncio.run(method(request, context))
                 except InvalidInput as error:
                     raise LinewatchError(str(error)) from error
+                except ModelNotFound as error:
+                    raise MissingError(str(error)[:200]) from error
 
         return call

@@ -58,7 +58,7 @@ class Catalogue:
             except MissingError:
                 known = self.names()
                 hint = suggestion(name, known) if known else "Run `linewatch publish`."
-                raise MissingError(f"No station {name!r:.110} is published. {hint}") from None
+                raise MissingError(f"No station {name[:110]!r} is published. {hint}") from None
             self._pointers[name] = time.monotonic(), version
         return self.version(version)
 

@@ -112,5 +112,5 @@ class Store:
 
     def _name(self, key: str) -> str:
         if not _KEY.fullmatch(key):
-            raise BadMessageError(f"{key!r:.100} is not one of our keys.")
+            raise BadMessageError(f"{key[:100]!r} is not one of our keys.")
         return self.root + key
