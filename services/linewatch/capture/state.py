@@ -6,6 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Container
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,19 @@ PRAGMA user_version = {FORMAT_VERSION};
 log = logging.getLogger(__name__)
 
 
+def _opened(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, 2, isolation_level=None, check_same_thread=False)
+    with ExitStack() as on_failure:
+        on_failure.callback(database.close)
+        if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+            raise LinewatchError(f"{path} was written by a later release of linewatch.")
+        database.executescript(_TABLES)
+        if database.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+            raise sqlite3.DatabaseError("cameras.db is damaged")
+        on_failure.pop_all()
+    return database
+
+
 class State:
     """Threads may share one. With no folder, nothing outlives the process."""
 
@@ -38,10 +52,7 @@ class State:
             if folder:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             path = folder / "cameras.db" if folder else ":memory:"
-            self._database = sqlite3.connect(path, 2, isolation_level=None, check_same_thread=False)
-            if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise LinewatchError(f"{folder} was written by a later release of linewatch.")
-            self._database.executescript(_TABLES)
+            self._database = _opened(path)
         except (OSError, sqlite3.Error) as error:
             reason = "another linewatch is using it" if "locked" in str(error) else error
             message = f"Cannot keep state in {folder}: {reason}. Choose another --state-dir."
