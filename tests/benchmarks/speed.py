@@ -24,30 +24,15 @@ from linewatch.records import Frame
 from linewatch.report.run_folder import RunFolder
 from tests.benchmarks import peer
 from tests.benchmarks.accuracy import frame
+from tests.benchmarks.timing import LINEWATCH, cost_of, seconds
 
 DISTINCT = 8
 
 
-def seconds(function, *arguments):
-    started = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - started
-
-
 def command(*arguments):
     """Seconds and peak MB of the whole process."""
-    # Started from a small process, as a child's peak memory counts its parent's before exec.
-    launcher = (
-        "import resource, subprocess, sys, time; t = time.perf_counter();"
-        "code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); assert code < 2;"
-        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    linewatch = Path(sys.executable).with_name("linewatch")
-    output = subprocess.check_output(
-        [sys.executable, "-c", launcher, linewatch, *map(str, arguments)]
-    )
-    elapsed, peak_kb = map(float, output.split())
-    return elapsed, peak_kb / 1024
+    cost = cost_of(LINEWATCH, *arguments)
+    return cost.wall_s, cost.peak_mb
 
 
 def by_stage(files, out):
@@ -107,7 +92,6 @@ def main(frames: int = 96, rounds: int = 3):
                 cv2.imwrite(str(path), image, [cv2.IMWRITE_JPEG_QUALITY, 92])
             else:
                 shutil.copy(files[index % DISTINCT], path)
-        cv2.imwrite(str(small := Path(scratch, "small.jpg")), image[900:1140, 1000:1320])
         options = "--station", "hulls", "--out", out, "--overwrite"
         ours, theirs = [], []
         for _ in range(rounds):
@@ -119,12 +103,6 @@ def main(frames: int = 96, rounds: int = 3):
         print(f"peer, file to boxes, without start-up       {peer_ms:7.0f} ms a frame")
         print(f"ratio                                       {peer_ms / ours_ms:7.1f}")
         print(f"peak memory of inspect                      {max(mb for _, mb in ours):7.0f} MB")
-        for name, arguments in [
-            ("--help", ["--help"]),
-            ("inspect, one 320 x 240 frame", ["inspect", small, *options]),
-            ("inspect, one whole frame", ["inspect", files[0], *options]),
-        ]:
-            print(f"{name:43} {median(command(*arguments)[0] for _ in range(5)) * 1000:7.0f} ms")
         inspector = Inspector("hulls")
         latency = median(seconds(inspector.inspect, path) for path in files[:DISTINCT])
         print(f"Inspector.inspect, one whole frame          {latency * 1000:7.0f} ms\nBy stage:")
