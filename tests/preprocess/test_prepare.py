@@ -1,9 +1,12 @@
+import re
+
 import cv2
 import numpy as np
 import pytest
 
 from linewatch.errors import UnreadableError
 from linewatch.preprocess import prepare
+from linewatch.preprocess.readability import reduced, sharpness
 from linewatch.station.settings import Preprocess
 from tests.drawing import draw, hulls
 
@@ -16,6 +19,8 @@ def pixels(levels):
     return np.clip(levels, 0, 255).astype(np.uint8)
 
 
+CROWD = draw(np.random.default_rng(0).uniform((0, 0, 25, 8, 0), (640, 480, 31, 8, 3), (400, 5)))
+MOTTLING = cv2.resize(np.random.default_rng(0).normal(0, 0.1, (6, 8)), (640, 480), interpolation=2)
 BLIND = {
     "black": [np.zeros_like(HEAP), pixels(4 + NOISE), pixels(HEAP * 0.08)],
     "washed out": [np.full_like(HEAP, 255), pixels(HEAP * 5.0), pixels(HEAP * 0.1 + 228)],
@@ -23,6 +28,7 @@ BLIND = {
         *(cv2.GaussianBlur(HEAP, (0, 0), sigma) for sigma in (5, 8, 16)),
         cv2.GaussianBlur(ONE, (0, 0), 6),
         pixels(cv2.GaussianBlur(HEAP, (0, 0), 8) + NOISE),
+        *(pixels(cv2.GaussianBlur(CROWD, (0, 0), sigma) + 2 * NOISE) for sigma in (12, 16)),
         cv2.blur(HEAP, (25, 1)),
     ],
 }
@@ -40,6 +46,7 @@ def test_a_blind_frame_is_unreadable_even_when_equalised(cause, index):
 READABLE = {
     "empty table": draw([]),
     "unevenly lit empty table": pixels(np.linspace(50, 140, 640) + NOISE),
+    "mottled empty table": pixels(70 * np.exp(MOTTLING) + NOISE),
     "one hull": ONE,
     "slightly soft": cv2.GaussianBlur(HEAP, (0, 0), 1.5),
     "dim": pixels(HEAP * 0.4),
@@ -49,6 +56,14 @@ READABLE = {
 @pytest.mark.parametrize("name", READABLE)
 def test_a_fair_frame_is_passed_on_untouched(name):
     assert prepare(READABLE[name], Preprocess()) is READABLE[name]
+
+
+def test_a_sharpness_just_under_its_limit_is_not_shown_as_the_limit():
+    limit = np.ceil(sharpness(*reduced(HEAP)) * 1000) / 1000
+    with pytest.raises(UnreadableError) as refusal:
+        prepare(HEAP, Preprocess(min_sharpness=limit))
+    shown, shown_limit = map(float, re.findall(r"0\.\d+", str(refusal.value)))
+    assert shown < shown_limit
 
 
 def test_a_white_ground_is_allowed_only_behind_silhouettes():

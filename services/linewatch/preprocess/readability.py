@@ -1,9 +1,11 @@
 """Whether a frame shows enough to be judged. A blind camera must not look like an empty table."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
-from linewatch.boxes import Pixels
+from linewatch.boxes import Floats, Pixels
 from linewatch.errors import UnreadableError
 from linewatch.pixels import grey, resized, working_scale
 from linewatch.station.settings import Preprocess
@@ -19,6 +21,8 @@ _SILHOUETTE_UP_TO = 100
 # Shapes are what a band-pass of about a part's size leaves, in grey levels. A table's mottling
 # leaves some too, but faint and alike everywhere: on rendered tables its peak is under 9 medians.
 _STRONG_SHAPES, _FAINT_SHAPES, _OUTSTANDING_MEDIANS = 9.0, 2.0, 9.5
+# Measured on 24 rendered heaps blurred by 12 and 20 px, and 82 rendered bare tables.
+_BLOB_SIGMA, _BLOB_LEVELS, _BLOB_SHARE, _MOTTLING_SLOPE, _GRAIN_NOISES = 6, 2, 0.05, 0.31, 0.7
 # Every camera has noise. A frame with none was smoothed, and its faintest shapes count.
 _NOISE_FROM, _SHAPES_WITHOUT_NOISE = 0.25, 0.5
 # The steepest slope that rounding to whole levels makes, and that noise adds for each level of it.
@@ -75,11 +79,13 @@ def sharpness(half: Pixels, blocks: Pixels, enough: float = np.inf) -> float | N
     once the share is `enough`.
     """
     coarse = blocks.astype(np.float32)
-    band = cv2.absdiff(*(cv2.GaussianBlur(coarse, (0, 0), sigma) for sigma in (1.2, 2.6)))
+    soft, softer = (np.asarray(cv2.GaussianBlur(coarse, (0, 0), sigma)) for sigma in (1.2, 2.6))
+    band = cv2.absdiff(soft, softer)
     _, shapes, _, (x, y) = cv2.minMaxLoc(band)
     noise = _noise(half)
     faintest = max(_FAINT_SHAPES, _OUTSTANDING_MEDIANS * float(np.median(band[::5, ::5])))
-    if shapes < (min(faintest, _STRONG_SHAPES) if noise > _NOISE_FROM else _SHAPES_WITHOUT_NOISE):
+    least = min(faintest, _STRONG_SHAPES) if noise > _NOISE_FROM else _SHAPES_WITHOUT_NOISE
+    if shapes < least and not _shows_blobs(coarse, soft, softer, noise):
         return None
     left, top = (max(2 * at - _NEAR_PX, 0) for at in (x, y))
     for part in half[top : top + 2 * _NEAR_PX, left : left + 2 * _NEAR_PX], half:
@@ -88,6 +94,26 @@ def sharpness(half: Pixels, blocks: Pixels, enough: float = np.inf) -> float | N
         if (share := max(slope, 0) / shapes / 3) >= enough:
             break
     return share
+
+
+def _shows_blobs(coarse: Floats, soft: Floats, softer: Floats, noise: float) -> bool:
+    """A heap blurred by 10 to 20 px is alike everywhere, as mottling is.
+
+    But its blobs are deeper and smaller than most tables', and it has no grain.
+    """
+    ground = cv2.GaussianBlur(coarse, (0, 0), _BLOB_SIGMA)
+    inside = np.s_[2 * _BLOB_SIGMA : -2 * _BLOB_SIGMA : 2, 2 * _BLOB_SIGMA : -2 * _BLOB_SIGMA : 2]
+    grain, small, large = (
+        np.abs(pair[0] - pair[1])[inside] for pair in pairwise([coarse, soft, softer, ground])
+    )
+    if not grain.size:
+        return False
+    depth, share, sharper = (
+        np.quantile(band, 0.99) for band in (large, large / (ground[inside] + 1), small)
+    )
+    is_deep = depth > _BLOB_LEVELS and share > _BLOB_SHARE
+    is_small = sharper > _MOTTLING_SLOPE * depth
+    return bool(is_deep and is_small and np.median(grain) < _GRAIN_NOISES * noise)
 
 
 def _softest_slope(image: Pixels) -> float:
