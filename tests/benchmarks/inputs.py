@@ -118,7 +118,7 @@ def dataset(path, count):
 def board(path, width_px):
     from tests.calibrating.camera import Camera
 
-    image, factor = Camera().photo(), width_px / 1280
+    image, factor = Camera(tilt_degrees=(12, -6, 3), distance_mm=280).photo(), width_px / 1280
     method = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
     write_picture(cv2.resize(image, None, fx=factor, fy=factor, interpolation=method), path)
 
