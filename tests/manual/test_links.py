@@ -1,18 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-_TOPS = ("services", "models", "tests", "proto", "charts")
-PAGES = [
-    *ROOT.glob("*.md"),
-    *(page for folder in ("docs", "charts", "services") for page in (ROOT / folder).rglob("*.md")),
-]
-
-
-def prose(page):
-    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+from tests.manual.pages import PAGES, ROOT, prose
 
 
 def anchors(page):
@@ -38,6 +28,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_the_architecture_names_only_paths_that_exist():
     paths = re.findall(r"`([\w/]+(?:/|\.py))`", prose(ROOT / "docs/architecture.md"))
-    sources = [file.as_posix() for top in _TOPS for file in (ROOT / top).rglob("*")]
+    tops = ("services", "models", "tests", "proto", "charts")
+    sources = [file.as_posix() for top in tops for file in (ROOT / top).rglob("*")]
     assert paths
     assert not [path for path in paths if not any(f"/{path}" in source for source in sources)]

@@ -1,8 +1,7 @@
 import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.manual.pages import ROOT
 
 
 def test_the_reference_is_what_the_code_says():
