@@ -16,6 +16,7 @@ import typer
 
 from linewatch import Inspector
 from linewatch.capture.decoding import pixels_of
+from linewatch.capture.files import shots
 from linewatch.detect import Finder
 from linewatch.detect.in_process import OpenVino
 from linewatch.measure import judge
@@ -71,6 +72,17 @@ def by_stage(files, out):
     return spent
 
 
+def stream_seconds(files, streams):
+    """A frame through `inspect_all`, once warm, without results or report."""
+    inspector = Inspector("hulls", streams=streams)
+
+    def run(paths):
+        return list(inspector.inspect_all(shots(paths), lambda *_: None))
+
+    run(files[:4])
+    return seconds(run, files) / len(files)
+
+
 def peer_seconds(files, streams):
     """A frame, with decoding overlapped as ours is, and without its start-up."""
     model = peer.Peer(streams)
@@ -103,6 +115,9 @@ def main(frames: int = 96, rounds: int = 3):
         print(f"peer, file to boxes, without start-up       {peer_ms:7.0f} ms a frame")
         print(f"ratio                                       {peer_ms / ours_ms:7.1f}")
         print(f"peak memory of inspect                      {max(mb for _, mb in ours):7.0f} MB")
+        for streams in (1, 2):
+            each_ms = stream_seconds(files[:24], streams) * 1000
+            print(f"Inspector.inspect_all, streams={streams}            {each_ms:7.0f} ms a frame")
         inspector = Inspector("hulls")
         latency = median(seconds(inspector.inspect, path) for path in files[:DISTINCT])
         print(f"Inspector.inspect, one whole frame          {latency * 1000:7.0f} ms\nBy stage:")

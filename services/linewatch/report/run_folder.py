@@ -27,7 +27,7 @@ RESULTS, ALARMS, REPORT, PICTURES = (
 )
 # A passed frame is drawn if it is among the first so many of the run. All others always are.
 PASSED_FRAMES_DRAWN = 500
-# A failed heap takes 5 kB and 100 elements, and a browser lays out a page of these in a second.
+# A frame takes 2 to 5 kB of a page, so that pages stay at a few megabytes.
 FRAMES_A_PAGE = 1000
 _PAGE_ORDER: tuple[Verdict, ...] = ("fail", "unreadable", "pass")
 
