@@ -1,11 +1,12 @@
 network: tracer
-scenes: [hulls, hulls, hulls, rods]
+scenes: [hulls, hulls, hulls, hulls, hulls, rods]
 stations: [../../services/linewatch/stations/hulls, ../../services/linewatch/stations/rods]
-seed: 4
+seed: 5
 steps: 21000
 batch: 96
 rate: 0.0025
 patch_px: 384
-long_share: 0.06
+long_share: 0.08
 decoy_share: 0.25
 uses: 4
+clutter: 0.45

@@ -53,12 +53,17 @@ def random_frame(chance: Chance) -> Sample:
     )
 
 
-def random_patch(chance: Chance, side_px: int, long_share: float, decoy_share: float) -> Sample:
-    """A square to train on, richer in rare things than a frame is."""
+def random_patch(
+    chance: Chance, side_px: int, long_share: float, decoy_share: float, clutter: float = 1
+) -> Sample:
+    """A square to train on, richer in rare things than a frame is.
+
+    `clutter` multiplies the crowding, and the chance of damaged hulls, waste and heads.
+    """
     width = chance.between(6.5, 10) if chance.happens(0.9) else chance.log_between(4.4, 24)
     aspect = chance.between(2.9, 4.1) if chance.happens(0.85) else chance.between(2.2, 5.5)
     coverage = chance.between(0.1, 0.55) if chance.happens(0.7) else chance.log_between(0.002, 0.1)
-    count = min(int(coverage * side_px**2 / (width**2 * aspect)), 900)
+    count = min(int(coverage * clutter * side_px**2 / (width**2 * aspect)), 900)
     longs = chance.poisson(count * long_share * chance.between(0, 2))
     long_px = [
         width * (chance.between(5.6, 13) if chance.happens(0.7) else chance.log_between(13, 70))
@@ -70,8 +75,8 @@ def random_patch(chance: Chance, side_px: int, long_share: float, decoy_share: f
         width,
         aspect,
         tuple(long_px),
-        damaged_share=chance.sometimes(0.65, 0.1, 0.6),
-        bulky=(WASTE,) * chance.happens(0.3) + (HEAD,) * chance.happens(0.15),
+        damaged_share=chance.sometimes(0.65, 0.1, 0.6) * clutter,
+        bulky=(WASTE,) * chance.happens(0.3 * clutter) + (HEAD,) * chance.happens(0.15 * clutter),
         decoy_share=decoy_share * chance.between(0, 2),
         is_patch=True,
     )
@@ -135,8 +140,10 @@ def _pieces(chance: Chance, plan: Heap) -> list[tuple[int, Box]]:
             class_id = int(chance.integers(DEFORMED, SPRING + 1))
             width *= chance.between(1.5, 1.9) if class_id == SMASHED else 1
         box = (x, y, length, width, angle)
-        if index >= max(len(plan.long_px), 1) and chance.happens(plan.decoy_share):
-            box = layout.beside(chance, pieces[chance.integers(index)][1], length, width)
+        if index > len(plan.long_px) and chance.happens(plan.decoy_share):
+            # Not beside a long hull: on a line, what lies just in line with one is part of it.
+            other = pieces[chance.integers(len(plan.long_px), index)][1]
+            box = layout.beside(chance, other, length, width)
         pieces.append((class_id, box))
     return [pieces[index] for index in chance.permutation(len(pieces))]
 

@@ -30,7 +30,6 @@ from linewatch_lab.training.slim import Slim
 from linewatch_lab.training.tracer import Tracer, tracing_loss
 from linewatch_lab.training.tracer_examples import Pool, examples
 
-_RENDERERS = {"hulls": hulls.random_patch, "rods": rods.random_patch}
 _RANGE_PATCHES = 40
 
 
@@ -51,14 +50,18 @@ class Recipe(BaseModel, extra="forbid"):
     uses: int
     # A frame has far more bare table than a patch, so objects invented there must cost more.
     bare_weight: float = 1
+    # In the thickest heaps nobody could trace a hull, so a tracer learns more from thinner ones.
+    clutter: float = 1
     int8: bool = False
 
     def scene(self, chance: Chance) -> str:
         return self.scenes[chance.integers(len(self.scenes))]
 
     def render(self, chance: Chance, scene: str | None = None) -> Sample:
-        renderer = _RENDERERS[scene or self.scene(chance)]
-        return renderer(chance, self.patch_px, self.long_share, self.decoy_share)
+        plan = self.patch_px, self.long_share, self.decoy_share
+        if (scene or self.scene(chance)) == "rods":
+            return rods.random_patch(chance, *plan)
+        return hulls.random_patch(chance, *plan, self.clutter)
 
 
 def _detector_losses(recipe: Recipe, network: Detector) -> Callable[[], dict[str, Tensor]]:

@@ -16,7 +16,7 @@ _NOTHING = (1, -1, 0, 0)
 _MAX_FALSE_SEEDS = 12
 _POOL_STRIPS = 150_000
 # A strip's claim to be shown: as one with this many wrong columns when new, and at the most.
-_NEW_CLAIM, _MAX_CLAIM = 12, 24
+_NEW_CLAIM, _MAX_CLAIM = 8, 10
 
 
 class Pool:
@@ -48,10 +48,15 @@ def examples(chance: Chance, sample: Sample, detector: Backend) -> tuple[Pixels,
     boxes = clipped(sample.boxes, sample.image.shape[1], sample.image.shape[0])
     usable = (np.abs(boxes[:, 3] - 9.5) < 5.5) & (boxes[:, 2] > 1.5 * boxes[:, 3])
     labelled = boxes[usable & (sample.visible_share >= VISIBLE_ENOUGH)]
-    jittered, owners = _near_labels(chance, labelled, boxes)
-    proposed, partners, false = _proposed(detector, sample.image, boxes)
-    false = chance.permutation(false)[:_MAX_FALSE_SEEDS]
-    seeds, owners = np.concatenate([jittered, proposed]), np.concatenate([owners, partners])
+    found = suppress(propose(detector, sample.image))
+    proposed = found.boxes[suspects(found)]
+    seeds = np.concatenate([proposed, _near_labels(chance, labelled, boxes)])
+    owners, misfit = _owners(seeds, boxes)
+    false = chance.permutation(seeds[misfit > 1.2])[:_MAX_FALSE_SEEDS]
+    # The detector gives a long object a seed every few widths, which would crowd out the rest.
+    every = np.where(np.arange(len(seeds)) < len(proposed), np.maximum(owners[:, 2] // 45, 1), 1)
+    kept = (misfit < 0.7) & (np.arange(len(seeds)) % every == 0) & (owners[:, 3] < 20)
+    seeds, owners = seeds[kept], owners[kept]
     middle, offset = (a / strips.pitch_px(seeds) for a in local(seeds, owners))
     slope, half = np.tan(owners[:, 4] - seeds[:, 4]), owners[:, 2] / 2 / strips.pitch_px(seeds)
     truth = np.column_stack([middle - half, middle + half, offset - slope * middle, slope])
@@ -61,8 +66,8 @@ def examples(chance: Chance, sample: Sample, detector: Backend) -> tuple[Pixels,
     )
 
 
-def _near_labels(chance: Chance, boxes: Floats, every: Floats) -> tuple[Floats, Floats]:
-    """Seeds a little off the long objects and off short ones in line with another, and whose."""
+def _near_labels(chance: Chance, boxes: Floats, every: Floats) -> Floats:
+    """Seeds a little off the long objects and off short ones in line with another."""
     aspect = boxes[:, 2] / boxes[:, 3]
     along, across = local(boxes[:, None], every[None])
     askew = np.abs(turn(boxes[:, None, 4] - every[:, 4]))
@@ -80,22 +85,17 @@ def _near_labels(chance: Chance, boxes: Floats, every: Floats) -> tuple[Floats, 
     seeds[:, :2] += chance.normal(0, 0.4, (count, 2)) * sloppy[:, None]
     seeds[:, 3] *= np.exp(chance.normal(0, 0.06, count))
     seeds[:, 4] += chance.normal(0, 0.02, count) * sloppy
-    return seeds, boxes
+    return seeds
 
 
-def _proposed(detector: Backend, image: Pixels, boxes: Floats) -> tuple[Floats, Floats, Floats]:
-    """The detector's seeds that lie on an object, those objects, and its seeds that lie on none."""
-    found = suppress(propose(detector, image))
-    seeds = found.boxes[suspects(found)]
+def _owners(seeds: Floats, boxes: Floats) -> tuple[Floats, Floats]:
+    """The object that each seed lies on, and how badly it fits. Of two that fit, the upper."""
     if not len(boxes):
-        return seeds[:0], boxes, seeds
+        return seeds, np.full(len(seeds), np.inf)
     along, across = local(boxes[None], seeds[:, None])
     beyond = np.maximum(np.abs(along) - boxes[:, 2] / 2 + 3, 0)
-    misfit = (np.abs(across) + beyond) / boxes[:, 3] + np.abs(
-        turn(seeds[:, None, 4] - boxes[:, 4])
-    ) * 2
-    best, partner = misfit.min(axis=1), misfit.argmin(axis=1)
-    # A long object has a seed every few widths, and would crowd out the rest.
-    wanted = np.arange(len(seeds)) % np.maximum(boxes[partner, 2] // 45, 1) == 0
-    on_one = (best < 0.7) & wanted & (boxes[partner, 3] < 20)
-    return seeds[on_one], boxes[partner[on_one]], seeds[best > 1.2]
+    askew = np.abs(turn(seeds[:, None, 4] - boxes[:, 4]))
+    misfit = (np.abs(across) + beyond) / boxes[:, 3] + 2 * askew
+    best = misfit.min(axis=1)
+    # Boxes come in the order in which they were laid.
+    return boxes[::-1][(misfit[:, ::-1] < best[:, None] + 0.2).argmax(axis=1)], best
