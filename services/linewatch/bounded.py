@@ -1,6 +1,7 @@
 """Reading a whole file, in bounded time and memory."""
 
 import errno
+import re
 import stat
 from pathlib import Path
 
@@ -22,8 +23,9 @@ def read_bounded(path: Path, limit_bytes: int) -> bytes:
 
 
 def read_secret(path: Path) -> str:
-    """A password's file, without its line end. Refusals are those of `read_bounded`."""
+    """The first line that is not blank. Refusals are those of `read_bounded`."""
     try:
-        return read_bounded(path, MAX_SECRET_BYTES).decode("utf-8-sig").rstrip("\r\n")
+        text = read_bounded(path, MAX_SECRET_BYTES).decode("utf-8-sig")
     except UnicodeError:
         raise OSError(errno.EILSEQ, "it is not UTF-8") from None
+    return next((line for line in re.split("[\r\n]", text) if line.strip()), "")

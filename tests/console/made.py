@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from linewatch.capture.cameras import CameraState
+from linewatch.capture.cameras import CameraState, UnknownCameraError
 from linewatch.published import camera_event_json, result_json
 from linewatch.records import Alarm, CameraEvent, Frame, Inspection, Objects, digest
 
@@ -77,6 +77,8 @@ class Cameras:
         return ["books", "hulls", "rods"]
 
     def switch(self, camera, station):
+        if camera not in self.by_name:
+            raise UnknownCameraError("There is no such camera here.")
         self.by_name[camera] = replace(self.by_name[camera], station=station)
 
     def picture(self, camera, max_side_px=0):

@@ -17,7 +17,7 @@ _SLOTS = 16
 _LARGEST = 0xFFFF
 _READ_AND_WRITE_REGISTERS = {3, 4, 6, 16, 23}
 # A PLC that loses power leaves its connection open, and the server takes only 100.
-_MAX_SILENCE_S = 600
+MAX_SILENCE_S = 600
 
 
 class Registers:
@@ -80,7 +80,7 @@ async def serve_registers(listen: str, gates: Sequence[Gate], pulse: Pulse) -> M
     ]
     (address,) = addresses(listen)
     any_unit = SimDevice(0, layout, action=on_request)
-    server = ModbusTcpServer(any_unit, address=address, max_silence=_MAX_SILENCE_S)
+    server = ModbusTcpServer(any_unit, address=address, max_silence=MAX_SILENCE_S)
     try:
         await server.serve_forever(background=True)
     except RuntimeError:

@@ -112,7 +112,29 @@ def _decode(data: bytes, settings: Capture) -> NDArray[Any]:
         raise UnreadableError("undecodable", f"the image is damaged: {error.err}") from error
     if array is None:
         raise UnreadableError("undecodable", "the image is truncated or damaged")
+    check_for_gaps(data, array)
     return array
+
+
+def check_for_gaps(data: bytes, decoded: NDArray[Any]) -> None:
+    """If a JPEG has lost data but not its end marker, OpenCV fills the rest with grey.
+
+    The parts that lay there would pass unseen. FFmpeg tells that from a corner that is grey.
+    """
+    ends = slice(4), slice(-4, None)  # after EXIF rotation, the last corner can be any
+    if data.startswith(b"\xff\xd8") and any(
+        (decoded[y, x] == 128).all() for y in ends for x in ends
+    ):
+        import av
+
+        decoder = av.CodecContext.create("mjpeg", "r")
+        decoder.options = {"err_detect": "explode"}
+        try:
+            decoder.decode(av.Packet(data))
+        except av.InvalidDataError as error:
+            raise UnreadableError("undecodable", "a part of the JPEG's data is lost") from error
+        except av.FFmpegError:  # a kind of JPEG that it does not know
+            return
 
 
 def eight_bit(array: NDArray[Any], bit_depth: int | None) -> Pixels:

@@ -39,6 +39,9 @@ class Note(TypedDict):
     marked_by: str
 
 
+_notes = TypeAdapter(Note)
+
+
 @dataclass(frozen=True)
 class FalseAlarm:
     """`alarm_ids` are those of the result's alarms that are false. The others were not judged."""
@@ -89,14 +92,13 @@ def _suffix(picture: bytes) -> str:
 
 def false_alarms(source: str) -> Iterator[FalseAlarm]:
     """From a console's URL, with LINEWATCH_CONSOLE_PASSWORD if it has one, or a saved zip file."""
-    notes = TypeAdapter(Note)
     try:
         with _opened(source) as file, zipfile.ZipFile(file) as archive:
             entries = {PurePosixPath(entry.filename): entry for entry in archive.infolist()}
             paths = [path for path in entries if path.suffix and not path.name.startswith(".")]
             pictures = {path.stem: path for path in paths if path.suffix != ".json"}
             for path in (path for path in paths if path.suffix == ".json"):
-                note = notes.validate_json(_unzipped(archive, entries[path], MAX_NOTE_BYTES))
+                note = _notes.validate_json(_unzipped(archive, entries[path], MAX_NOTE_BYTES))
                 picture, suffix = None, ""
                 if at := pictures.get(path.stem):
                     picture, suffix = _unzipped(archive, entries[at], MAX_FILE_BYTES), at.suffix

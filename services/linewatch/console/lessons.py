@@ -17,7 +17,7 @@ from linewatch.station import Station
 from linewatch.teaching import Learned, learn_title
 
 Photo = Callable[[], Picture | None]
-_MAX_LESSONS = 32
+MAX_LESSONS = 32
 log = logging.getLogger(__name__)
 
 
@@ -53,8 +53,8 @@ class Lessons:
         if not like.settings.quality:
             raise LinewatchError(f"Switch {camera} to a station for books first. It has {station}.")
         with self._lock:
-            if len(self.by_camera.keys() - {camera}) >= _MAX_LESSONS:
-                raise LinewatchError(f"{_MAX_LESSONS} titles are being taught. Discard one first.")
+            if len(self.by_camera.keys() - {camera}) >= MAX_LESSONS:
+                raise LinewatchError(f"{MAX_LESSONS} titles are being taught. Discard one first.")
             self.by_camera[camera] = Lesson(camera, name, signatures, like)
             return self.by_camera[camera]
 

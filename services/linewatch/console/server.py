@@ -14,7 +14,8 @@ from linewatch.console.pages.app import make_app
 from linewatch.console.state import Console
 from linewatch.errors import LinewatchError
 
-_MAX_CONNECTIONS = 500
+MAX_CONNECTIONS = 500
+MAX_HEAD_BYTES = 64 * 1024
 log = logging.getLogger(__name__)
 
 
@@ -23,7 +24,8 @@ def serving(console: Console, access: Access) -> Iterator[str]:
     """Gives the console's URL. A request from then on is answered."""
     config = uvicorn.Config(
         make_app(console, access.password),
-        http="h11",  # it limits the size of a request's headers
+        http="h11",
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         loop="asyncio",
         ws="none",
         lifespan="off",
@@ -31,7 +33,7 @@ def serving(console: Console, access: Access) -> Iterator[str]:
         access_log=False,
         server_header=False,
         proxy_headers=False,
-        limit_concurrency=_MAX_CONNECTIONS,
+        limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=3,
         ssl_certfile=access.cert_file,
         ssl_keyfile=access.key_file,

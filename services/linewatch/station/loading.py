@@ -10,7 +10,6 @@ from typing import Any
 from linewatch import stations
 from linewatch.bounded import read_bounded
 from linewatch.errors import LinewatchError, suggestion
-from linewatch.station.section import fault_sentence as fault_sentence  # noqa: PLC0414
 from linewatch.station.section import validated
 from linewatch.station.settings import Settings
 from linewatch.station.yaml_file import read_mapping

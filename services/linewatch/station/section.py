@@ -43,7 +43,9 @@ def validated(
     try:
         return model.model_validate(keys, context=context)
     except ValidationError as error:
-        faults = error.errors()
+        # A list whose only entry is faulty is also called too short.
+        faults = [f for f in error.errors() if not (f["type"] == "too_short" and f["input"])]
+        faults = faults or error.errors()
         lines = [fault_sentence(f, quoting=not has_secrets) for f in faults[:_FAULTS_SHOWN]]
         if more := len(faults) - len(lines):
             lines.append(f"and {more:,} more")

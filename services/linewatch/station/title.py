@@ -14,6 +14,7 @@ DEFAULT_TOLERANCE_STEPS, MAX_TOLERANCE_STEPS = 0.35, 0.5
 MIN_STEP = 0.004
 
 Place = Annotated[float, Field(gt=0, lt=1)]
+Size = Annotated[float, Field(ge=1e-4, lt=1)]
 Signatures = Annotated[int, Field(ge=MIN_SIGNATURES, le=MAX_SIGNATURES)]
 
 
@@ -41,9 +42,9 @@ class Title(Section):
     """The middle of each signature's mark, from the end of the spine nearest the first."""
     first_fold: Literal["top", "bottom", "either"] = "either"
     """Where signature 1 lies, in a picture that has that end of the spine on its left."""
-    mark_length: Place | None = None
+    mark_length: Size | None = None
     """Along the spine. A book whose marks are much longer or shorter is another title."""
-    tolerance: Place | None = None
+    tolerance: Size | None = None
     """How far a mark may be from its place. Default: 0.35 steps."""
 
     @property

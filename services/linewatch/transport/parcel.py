@@ -9,17 +9,19 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from linewatch import records
-from linewatch.boxes import Pixels
+from linewatch.boxes import Floats, Indices, Pixels
 from linewatch.capture.decoding import pixels_of
 from linewatch.pixels import png
 from linewatch.records import Frame, Objects
 from linewatch.station import Station
-from linewatch.station.settings import MAX_NAME_CHARACTERS
+from linewatch.station.settings import MAX_NAME_CHARACTERS, Settings
 from linewatch.transport.failures import BadMessageError
 from linewatch.transport.storage.store import Store
 from linewatch.transport.v1 import inspection_pb2 as pb
 
 MAX_OBJECTS = 100_000
+# Each mark of a book is compared with each fold.
+MAX_BOOK_OBJECTS = 2000
 MAX_SOURCE_CHARACTERS = 1000
 MAX_REASON_BYTES = 4096
 _CHARACTERS = {
@@ -94,7 +96,7 @@ class Parcel:
     def objects(self) -> Objects:
         try:
             packed = pb.Objects.FromString(self._read(self.work.objects, "objects"))
-            return _unpacked(packed, self.station.settings.detect.classes)
+            return _unpacked(packed, self.station.settings)
         except (DecodeError, ValueError) as error:
             raise BadMessageError(f"The objects are malformed: {error}.") from error
 
@@ -116,29 +118,36 @@ class Parcel:
         return self.store.get(blob.key) if blob.HasField("key") else blob.data
 
 
-def _unpacked(packed: pb.Objects, names: tuple[str, ...]) -> Objects:
+def _unpacked(packed: pb.Objects, settings: Settings) -> Objects:
     """A NaN length is over no limit, and class -1 is in no rule. Neither may become a pass."""
-    if len(packed.cut) > MAX_OBJECTS:
-        raise BadMessageError(f"The frame is over the limit of {MAX_OBJECTS:,} objects.")
+    names, limit = settings.detect.classes, MAX_BOOK_OBJECTS if settings.quality else MAX_OBJECTS
+    if len(packed.cut) > limit:
+        raise BadMessageError(f"The frame is over the limit of {limit:,} objects.")
     if len(packed.names) != len(names) or tuple(packed.names) != names:
         raise ValueError("their names are not the station's classes")
-    objects = Objects(
-        names,
-        np.frombuffer(packed.boxes, "<f8").reshape(-1, 5),
-        np.frombuffer(packed.classes, "<i4").astype(np.intp),
-        np.frombuffer(packed.confidence, "<f8"),
-        np.frombuffer(packed.cut, np.uint8) > 0,
-    )
-    classes, shares = objects.classes, objects.confidence
-    if packed.rivals or packed.rival_share:
-        rivals = np.frombuffer(packed.rivals, "<i4").astype(np.intp)
-        rival_share = np.frombuffer(packed.rival_share, "<f8")
-        objects = replace(objects, rivals=rivals, rival_share=rival_share)
-        classes, shares = np.stack([classes, rivals]), np.stack([shares, rival_share])
-    if not np.all((classes >= 0) & (classes < len(names))):
-        raise ValueError("a class is not one of the station's")
-    if not np.all((shares >= 0) & (shares <= 1.001)):
-        raise ValueError("a confidence is not from 0 to 1")
-    if not np.all(np.abs(objects.boxes) < _FARTHEST_PX) or np.any(objects.boxes[:, 2:4] < 0):
+    boxes = np.frombuffer(packed.boxes, "<f8").reshape(-1, 5)
+    if not np.all(np.abs(boxes) < _FARTHEST_PX) or np.any(boxes[:, 2:4] < 0):
         raise ValueError("a box has a size or place that no frame has")
-    return objects
+    cut = np.frombuffer(packed.cut, np.uint8) > 0
+    objects = Objects(
+        names, boxes, _classes(packed.classes, names), _shares(packed.confidence), cut
+    )
+    if not packed.rivals and not packed.rival_share:
+        return objects
+    rivals, rival_share = _classes(packed.rivals, names), _shares(packed.rival_share)
+    if not len(rivals) == len(rival_share) == len(objects):
+        raise ValueError("some have no rival")
+    return replace(objects, rivals=rivals, rival_share=rival_share)
+
+
+def _classes(column: bytes, names: tuple[str, ...]) -> Indices:
+    classes = np.frombuffer(column, "<i4").astype(np.intp)
+    if np.any((classes < 0) | (classes >= len(names))):
+        raise ValueError("a class is not one of the station's")
+    return classes
+
+
+def _shares(column: bytes) -> Floats:
+    if not np.isfinite(shares := np.frombuffer(column, "<f8")).all():
+        raise ValueError("a confidence is not a number")
+    return shares.clip(0, 1)

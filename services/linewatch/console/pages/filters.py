@@ -11,7 +11,8 @@ from linewatch.console.history.search import Search
 from linewatch.console.pages.rendering import zone_of
 from linewatch.errors import LinewatchError
 
-Text = Annotated[str, Field(max_length=1000)]
+MAX_TEXT_CHARACTERS = 1000
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
 
 
 class Filters(BaseModel):

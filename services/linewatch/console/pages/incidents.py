@@ -72,8 +72,8 @@ def review(
 def _path(objects: list[Found], clear_px: float = 0) -> str:
     """Their outlines, as one SVG path."""
     rows = [
-        (o["cx"], o["cy"], o["length_px"] + clear_px, o["width_px"] + clear_px, o["angle"])
+        (o["cx"], o["cy"], o.get("box_length_px") or o["length_px"], o["width_px"], o["angle"])
         for o in objects
     ]
-    points = corners(np.array(rows).reshape(-1, 5))
+    points = corners(np.array(rows).reshape(-1, 5) + np.array([0, 0, clear_px, clear_px, 0]))
     return ("M" + "%.1f,%.1f " * 4 + "z") * len(rows) % tuple(points.ravel().tolist())

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from linewatch.capture.decoding import pixels_of
 from linewatch.console.line import ORIGINAL
+from linewatch.console.pages.filters import Text
 from linewatch.console.pages.incidents import Named
 from linewatch.console.pages.rendering import Running
 from linewatch.errors import LinewatchError, UnreadableError
@@ -18,14 +19,14 @@ from linewatch.station.settings import Capture
 
 THREADS = 4
 _THUMBNAIL_PX, _LIVE_PX = 480, 960
-_PATIENCE_S = 10
+MAX_WAIT_S = 10
 _JPEG, _PNG = b"\xff\xd8\xff", b"\x89PNG"
 router = APIRouter()
 
 
 async def _answer(request: Request, fetch: Callable[[], bytes | None], *, lasts: bool) -> Response:
     data = None
-    with anyio.move_on_after(_PATIENCE_S), suppress(LinewatchError, UnreadableError):
+    with anyio.move_on_after(MAX_WAIT_S), suppress(LinewatchError, UnreadableError):
         threads = request.app.state.picture_threads
         data = await anyio.to_thread.run_sync(fetch, limiter=threads, abandon_on_cancel=True)
     if not data:
@@ -73,9 +74,7 @@ async def original(request: Request, console: Running, incident: Named) -> Respo
 
 
 @router.get("/picture")
-async def latest(
-    request: Request, console: Running, camera: Annotated[str, Query(max_length=1000)]
-) -> Response:
+async def latest(request: Request, console: Running, camera: Annotated[Text, Query()]) -> Response:
     def fetch() -> bytes | None:
         if any(state.name == camera for state in console.line.cameras()):
             return console.line.picture(camera, _LIVE_PX)

@@ -4,16 +4,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 
+from linewatch.console.pages.filters import Text
 from linewatch.console.pages.rendering import Running, page, redirect
 from linewatch.console.state import Console
 from linewatch.console.tiles import Tile
 from linewatch.errors import LinewatchError
 from linewatch.quality.blind_spots import blind_spots
 from linewatch.quality.learning import MIN_PHOTOS
+from linewatch.station.settings import MAX_NAME_CHARACTERS
 from linewatch.station.title import MAX_SIGNATURES, MIN_SIGNATURES
 from linewatch.teaching import summary
 
-Name = Annotated[str, Form(max_length=1000)]
+Name = Annotated[Text, Form()]
 router = APIRouter()
 
 
@@ -46,7 +48,7 @@ def switch(console: Running, camera: Name, station: Name) -> Response:
 def begin(
     console: Running,
     camera: Name,
-    name: Annotated[str, Form(max_length=100)],
+    name: Annotated[str, Form(max_length=MAX_NAME_CHARACTERS)],
     signatures: Annotated[int, Form(ge=MIN_SIGNATURES, le=MAX_SIGNATURES)],
 ) -> Response:
     if not (tile := next((tile for tile in _tiles(console) if tile.name == camera), None)):

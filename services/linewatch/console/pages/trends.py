@@ -12,12 +12,13 @@ from linewatch.console.history.incidents import moment
 from linewatch.console.history.tallies import EDGES, PERIODS, Period
 from linewatch.console.history.trends import Lengths, Trends, quantile
 from linewatch.console.pages.charts import Chart, Ticks, round_values
+from linewatch.console.pages.filters import Text
 from linewatch.console.pages.rendering import Running, page, zone_of
 from linewatch.console.pages.words import Clock, number
 from linewatch.errors import LinewatchError, suggestion
 
 _HISTOGRAM_BARS = 40
-Name = Annotated[str, Query(max_length=1000)]
+Name = Annotated[Text, Query()]
 router = APIRouter()
 
 
