@@ -79,7 +79,9 @@ def sharpness(half: Pixels, blocks: Pixels, enough: float = np.inf) -> float | N
     once the share is `enough`.
     """
     coarse = blocks.astype(np.float32)
-    soft, softer = (np.asarray(cv2.GaussianBlur(coarse, (0, 0), sigma)) for sigma in (1.2, 2.6))
+    soft, softer = (
+        np.asarray(cv2.GaussianBlur(coarse, (0, 0), sigma), np.float32) for sigma in (1.2, 2.6)
+    )
     band = cv2.absdiff(soft, softer)
     _, shapes, _, (x, y) = cv2.minMaxLoc(band)
     noise = _noise(half)
