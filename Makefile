@@ -51,9 +51,9 @@ chart: .venv/.development
 image: .venv/.development
 	$(BIN)/python -m tests.chart.image
 
+# Every feature through every interface, or only some: make bench PARTS="hulls books"
 bench: .venv/.development
-	$(BIN)/python -m tests.benchmarks.speed
-	$(BIN)/python -m tests.benchmarks.books_speed
+	$(BIN)/python -m tests.benchmarks $(PARTS)
 
 accuracy: .venv/.development
 	$(BIN)/python -m tests.benchmarks.accuracy
