@@ -114,7 +114,7 @@ PARTS = {
             "adopt",
             [
                 (f"yolov8{s}, {m} M weights", m, f"yolov8{s}")
-                for s, m in (("n", 3), ("s", 11), ("x", 68))
+                for s, m in (("n", 3), ("s", 11), ("l", 44))
             ],
             command("adopt", lambda network: [inputs.yolo(network)]),
         )
@@ -127,6 +127,6 @@ PARTS = {
         )
     ],
     "study": [
-        Series("study", counts("frame", 1, 3, 12), command("study", lambda n: [inputs.study(n)]))
+        Series("study", counts("frame", 1, 2, 6), command("study", lambda n: [inputs.study(n)]))
     ],
 }

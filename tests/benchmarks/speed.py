@@ -17,7 +17,7 @@ import typer
 from linewatch import Inspector
 from linewatch.capture.decoding import pixels_of
 from linewatch.capture.files import shots
-from linewatch.detect import Finder
+from linewatch.detect.finder import Finder
 from linewatch.detect.in_process import OpenVino
 from linewatch.measure import judge
 from linewatch.preprocess import prepare

@@ -123,3 +123,12 @@ def test_an_exporters_real_copies_are_grouped_by_their_pixels():
     sources = {i.path.name.split(".rf.")[0] for items in dataset.splits.values() for i in items}
     found = survey(dataset)
     assert (found.distinct_photos, found.leaks) == (len(sources), [])
+
+
+def test_a_photo_that_has_lost_a_stretch_is_broken(tmp_path):
+    image, owner = (cv2.resize(np.uint8(each), (640, 480), interpolation=0) for each in scene(0))
+    photo = files("train/a", image, owner)
+    photo["train/a.jpg"] = photo["train/a.jpg"][:5000] + b"\xff\xd9"
+    (fault,) = survey(read_dataset(write(tmp_path, photo))).dataset.faults
+    assert fault.broken
+    assert "is lost" in str(fault)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from linewatch.boxes import Pixels
-from linewatch.capture.decoding import check_header, pixels_of, read_file
+from linewatch.capture.decoding import check_for_gaps, check_header, pixels_of, read_file
 from linewatch.errors import UnreadableError
 from linewatch.station.settings import Capture
 from linewatch_lab.dataset.contents import Item
@@ -52,6 +52,8 @@ def _thumbnail(item: Item) -> Thumbnail | Fault:
             image = cv2.imdecode(np.frombuffer(data, np.uint8), fits[0])
         if image is None:
             image = pixels_of(data, Capture())
+        else:
+            check_for_gaps(data, image)
     except (UnreadableError, ValueError) as error:
         return Fault(item.path, None, str(error))
     side = min(image.shape)

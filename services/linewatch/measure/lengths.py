@@ -1,8 +1,7 @@
 """Lengths, and the limit that they are held to."""
 
-from functools import lru_cache
-
 import numpy as np
+from scipy.special import stdtrit
 
 from linewatch.boxes import Floats, corners
 from linewatch.records import Objects
@@ -49,21 +48,6 @@ def _fence(lengths: Floats, rule: Oversize) -> float:
     # Q3 + k IQR, where k grows with the number of chances to cross it, and when the quartiles
     # rest on few objects. The ratios bound it when lengths are all alike, or many are long.
     count = len(lengths)
-    sigmas = student_quantile(max(_IQR_EFFICIENCY * count, 1), _FALSE_ALARMS_A_FRAME / count)
+    sigmas = stdtrit(max(_IQR_EFFICIENCY * count, 1), 1 - _FALSE_ALARMS_A_FRAME / count)
     fence = q3 + (sigmas / _IQR_SIGMAS - 0.5) * (q3 - q1)
     return float(np.clip(fence, rule.min_ratio * median, rule.max_ratio * median))
-
-
-@lru_cache(4096)
-def student_quantile(freedom: float, chance: float) -> float:
-    """The value that Student's t exceeds by this chance, to four digits or more.
-
-    The density is summed over asinh(t), since SciPy takes 0.14 s to import.
-
-    >>> round(student_quantile(10, 0.025), 3)
-    2.228
-    """
-    steps = np.linspace(20, 0, 4000)
-    density = np.exp(-(freedom + 1) / 2 * np.log1p(np.sinh(steps) ** 2 / freedom)) * np.cosh(steps)
-    beyond = np.cumsum(density) - density / 2 + 1e-300
-    return float(np.sinh(np.interp(np.log(2 * chance * beyond[-1]), np.log(beyond), steps)))
