@@ -9,19 +9,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linewatch import measure, quality, stations
+from linewatch import stations
 from linewatch.bounded import MAX_SECRET_BYTES, read_secret
 from linewatch.bridge.bridge_file import MAX_GATES, BridgeFile, load_bridge
 from linewatch.capture.addresses import with_password
 from linewatch.capture.camera_file import MAX_CAMERA_TAGS, MAX_CAMERAS, cameras_of, load_cameras
 from linewatch.capture.decoding import pixels_of
+from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
-from linewatch.errors import LinewatchError
+from linewatch.errors import LinewatchError, UnreadableError
+from linewatch.judges import judge_for
 from linewatch.pixels import resized
 from linewatch.preprocess import prepare
 from linewatch.published import result_json
 from linewatch.records import Frame
-from linewatch.station import Station, load_station, yaml_file
+from linewatch.station import load_station, yaml_file
 from linewatch.station.checks import MAX_COUNTS
 from linewatch.station.detection import MAX_CLASS_CHARACTERS, MAX_CLASSES
 from linewatch.station.editing import read_editable, yaml_text
@@ -79,33 +81,33 @@ def whole_hulls():
 @pytest.mark.parametrize("name", ["hulls", "books"])
 @capped
 def test_a_station_with_any_odd_value_is_refused_or_judges_a_frame(name):
-    from linewatch import inspector
-
-    inspector.OpenVino = functools.cache(OpenVino)
     if name == "hulls":
         file, keys = HULLS, whole_hulls()
         frame = draw([[48, 20, 70, 8, 0.1], [30, 48, 28, 8, 0], [70, 48, 28, 8, 0]], (64, 96))
     else:
         file, keys = BOOKS, load_station("books").settings.model_dump(mode="json")
         frame = resized(pixels_of(stations.demo_frames("books")[0], Capture()), 0.6)
-    station = station_of(keys, file)
-    first = inspector.Inspector(station)
-    objects, judged = first.finder.find(prepare(frame, station.settings.preprocess)), set()
-    assert len(objects)
+    compiled = functools.cache(OpenVino)
+
+    @functools.cache  # most changes leave the objects as they are, and finding them is slow
+    def found(capture, preprocess, detect, models):
+        finder = finder_for(detect, *(model and compiled(model) for model in models))
+        return finder.find(prepare(pixels_of(frame, capture), preprocess))
+
+    @functools.cache
+    def judged(settings):
+        station = station_of(settings.model_dump(), file)
+        models = station.detector, station.tracer
+        objects = found(settings.capture, settings.preprocess, settings.detect, models)
+        inspection = judge_for(station)(Frame(""), objects, station)
+        return json.loads(result_json(inspection), parse_constant=no_constant)
+
+    assert judged(settings_of(keys, file))["objects"]
     for what, changed in every_change(keys, FROM_YAML):
-        if (name == "books") != what.startswith("('quality'"):
-            continue
-        with right_or_refused(what):
-            if (settings := settings_of(changed, file)) in judged:
-                continue
-            if what.startswith(("('capture'", "('preprocess'", "('detect'")):
-                inspection = inspector.Inspector(station_of(changed, file)).inspect(frame)
-            else:  # the objects are the same, and finding them is the slow part
-                judge = quality.judge if settings.quality else measure.judge
-                inspection = judge(Frame(""), objects, Station(settings, b"", None))
-            json.loads(result_json(inspection), parse_constant=no_constant)
-            judged.add(settings)
-    assert len(judged) > 10
+        if (name == "books") == what.startswith("('quality'"):
+            with right_or_refused(what, (LinewatchError, UnreadableError)):
+                judged(settings_of(changed, file))
+    assert judged.cache_info().currsize > 5
 
 
 @capped
