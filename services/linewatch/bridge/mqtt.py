@@ -114,8 +114,8 @@ class Topics:
             self._loop.call_soon_threadsafe(gate.trigger, part_number(bytes(message.payload)))
 
     def _disconnected(self, code: ReasonCode) -> None:
-        if code.is_failure:
-            self._complain(code)
+        if code.is_failure:  # MQTT 3.1.1 gives no reason
+            self._complain("the connection was lost")
 
     def _connected(self, code: ReasonCode) -> None:
         client = self._client
