@@ -1,4 +1,4 @@
-"""What the services cost beside `inspect`, on frames of 2,000 hulls. Run it on a quiet machine."""
+"""What the services cost beside `inspect`, and each call's time. Run it on a quiet machine."""
 
 import argparse
 import json
@@ -20,11 +20,12 @@ from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import CaptureServiceStub
 from linewatch_lab.render import hulls
 from linewatch_lab.render.chance import Chance
+from tests.benchmarks import service_calls
 from tests.stack.line import Line, frame
 from tests.stack.local.processes import until
 from tests.stack.local.stack import SERVICES
 
-WARM_UP, IDLE_S, OVERLOAD_S = 12, 20, 30
+WARM_UP, IDLE_S, OVERLOAD_S = 8, 5, 12
 
 
 def render(folder, count):
@@ -90,12 +91,13 @@ def flood(line, files):
         return line.metric("measure", "linewatch_verdicts_total")
 
     client, goal = line.client(), judged() + len(files)
-    before, began = cpu_s(line), time.perf_counter()
+    before, began = cpu_s(line), time.time()
     for file in files:
         client.submit(frame(image=file.read_bytes()))
-    until(lambda: time.sleep(0.2) or judged() >= goal, "the results", 3600)
-    rate = len(files) / (time.perf_counter() - began)
-    return rate, {name: used / len(files) for name, used in (cpu_s(line) - before).items()}
+    until(lambda: time.sleep(1) or judged() >= goal, "the results", 3600)  # asking costs CPU too
+    costs = {name: used / len(files) for name, used in (cpu_s(line) - before).items()}
+    ended = max(message.timestamp for message in line.messages(topics.RESULTS)) / 1000
+    return len(files) / (ended - began), costs
 
 
 def service_delays_s(line, files, rate, station="hulls"):
@@ -128,8 +130,8 @@ def overload(line, file, rate):
         yield dict(Counter(call.code().name for call in calls)), memory_mb(line)
 
 
-def book_delays(line):
-    faulty = demo_frames("books")[1:] * 110
+def book_delays(line, count):
+    faulty = demo_frames("books")[1:] * (count // 2 + WARM_UP // 2)
     delays = service_delays_s(line, faulty, 20_000 / 3600, "books")[WARM_UP:]
     print(
         f"Books at 20,000 an hour, to alarm: {(np.percentile(delays, [50, 99]) * 1000).round()} ms"
@@ -138,9 +140,10 @@ def book_delays(line):
 
 def report(line, files):
     flood(line, files[:WARM_UP])
-    capacity, costs = flood(line, files)
-    total, embedded = sum(costs.values()), inspect_cpu_s(line, files)
-    print(f"Capacity: {capacity:.2f} frames a second, over {len(files)} frames")
+    half = files[: len(files) // 2]
+    capacity, costs = flood(line, half)
+    total, embedded = sum(costs.values()), inspect_cpu_s(line, half)
+    print(f"Capacity: {capacity:.2f} frames a second, over {len(half)} frames")
     print("CPU ms a frame:", {name: round(cost * 1000) for name, cost in costs.items()})
     print(f"  {total * 1000:.0f} in all, and {embedded * 1000:.0f} for inspect:", end=" ")
     print(f"{total / embedded:.2f} times (goal: at most 2)")
@@ -152,31 +155,38 @@ def report(line, files):
     print(f"Capture to alarm at half load, median and 99th percentile: {ours.round()} ms")
     print(f"  inspect: {theirs.round()} ms; {ours[1] - theirs[1]:+.0f} ms (goal: at most +100)")
 
-    book_delays(line)
+    book_delays(line, len(files))
 
     before = cpu_s(line)
     time.sleep(IDLE_S)
     idle = {name: round(used / IDLE_S * 100, 1) for name, used in (cpu_s(line) - before).items()}
     print("Idle, % of a core:", idle)
     print("Peak MB (goal: under 300):", memory_mb(line, "VmHWM"))
+    return capacity
 
+
+def report_overload(line, file, capacity):
     backlog = round(capacity * OVERLOAD_S / 3) + 1
     line.services["capture"].stop()
     line.service("capture", max_backlog=backlog).start().wait()
     print(f"Offered three times the capacity, with --max-backlog {backlog}:")
-    for codes, memory in overload(line, files[0], 3 * capacity):
+    for codes, memory in overload(line, file, 3 * capacity):
         print(f"  {codes}, MB: {memory}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=200)
-    count = parser.parse_args().frames
+    parser.add_argument("--frames", type=int, default=80)
+    parser.add_argument("--quick", action="store_true", help="only to see that it runs")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         line = Line(Path(folder))
         try:
             line.up()
-            report(line, render(line.folder, count))
+            files = render(line.folder, WARM_UP if options.quick else options.frames)
+            capacity = report(line, files)
+            service_calls.report(line, quick=options.quick)
+            report_overload(line, files[0], capacity)
         finally:
             line.down(grace_s=0)
 
