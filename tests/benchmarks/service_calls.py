@@ -7,12 +7,12 @@ from functools import partial
 import cv2
 import numpy as np
 import zstandard
-from tests.benchmarks.inputs import photo
 
 from linewatch import demo_frames
 from linewatch.transport.stages import route
 from linewatch.transport.v1 import inspection_pb2 as pb
 from linewatch.transport.v1.inspection_pb2_grpc import StageServiceStub
+from tests.benchmarks.inputs import photo
 from tests.stack.line import frame
 from tests.stack.local.stack import start
 
