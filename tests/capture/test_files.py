@@ -1,7 +1,9 @@
+import io
+
 import cv2
 import pytest
 
-from linewatch.capture.files import list_files, shots
+from linewatch.capture.files import _VideoFile, list_files, shots
 from linewatch.errors import LinewatchError, UnreadableError
 from tests.drawing import draw, hulls
 
@@ -48,3 +50,9 @@ def test_a_video_gives_every_frame_and_a_cut_one_says_so(tmp_path, suffix, codec
 
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert isinstance(list(shots([path]))[-1][1], UnreadableError)
+
+
+def test_a_seek_before_a_videos_start_fails_without_an_exception_for_opencv_to_crash_on(tmp_path):
+    (path := tmp_path / "a.avi").write_bytes(b"RIFF")
+    with _VideoFile(io.FileIO(path)) as file:
+        assert [file.seek(offset) for offset in (-8, 2**70, 2)] == [-1, -1, 2]

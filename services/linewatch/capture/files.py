@@ -1,5 +1,6 @@
 """Frames from image files, video files and folders of them."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -99,10 +100,20 @@ def shots(files: Iterable[Path], camera: str = "local") -> Iterator[Shot]:
             sequence += 1
 
 
+class _VideoFile(io.BufferedReader):
+    """A damaged video asks for any offset, and OpenCV crashes if `seek` raises."""
+
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        try:
+            return super().seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1
+
+
 def video_frames(path: Path) -> Iterator[tuple[Pixels | UnreadableError, float]]:
     """Each with its time in the video, in seconds."""
     try:
-        with path.open("rb") as file:
+        with _VideoFile(io.FileIO(path)) as file:
             video = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
             try:
                 yield from _video_frames(video)
