@@ -140,13 +140,13 @@ def test_a_title_needs_a_method_for_books(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("title", "index"),
-    [(9, 2), (19, 2), (1, 1)],
-    ids=["60 thin folds", "a spine as thin as a rail", "faint marks by a rail"],
+    ("seed", "title", "index", "defects"),
+    [(4, 9, 2, ()), (4, 19, 2, ()), (4, 1, 1, ()), (5, 25, 9, ["unmarked"])],
+    ids=["60 thin folds", "a spine as thin as a rail", "faint marks", "print in place of a mark"],
 )
-def test_a_hard_book_is_read_whole(taught, title, index):
-    chance = Chance(4, title, index, 22)
-    book = gather(chance, random_design(Chance(4, title, 22)))
-    image = scene.render(chance, book, condition=scene.CONDITIONS[(title + index // 2) % 4]).image
-    count = len(book.positions)
-    assert taught.finder.find(image).counts() == {"mark": count, "fold": count, "spine": 1}
+def test_a_hard_book_is_read_whole(taught, seed, title, index, defects):
+    chance = Chance(seed, title, index, 22)
+    book = gather(chance, random_design(Chance(seed, title, 22)), *defects)
+    shot = scene.render(chance, book, condition=scene.CONDITIONS[(title + index // 2) % 4])
+    wanted = {"mark": len(shot.printed_marks), "fold": len(shot.marks), "spine": 1}
+    assert taught.finder.find(shot.image).counts() == wanted

@@ -130,3 +130,11 @@ def test_records_carry_the_signature_and_the_checkers():
     assert (result["book"]["quantity"], result["book"]["vote"]) == (0, 0)
     assert missing["id"] != bare["id"]
     assert json.loads(alarm_json(inspection, inspection.alarms[1], None))["data"]["signature"] == 7
+
+
+@pytest.mark.parametrize(("folds", "faults"), [(0.6, []), (0.9, [("foreign", 5)])])
+def test_a_mark_just_over_the_crease_is_its_own_folds_but_one_far_over_is_not(folds, faults):
+    book = spine(GOOD)
+    book.mark_confidence[4] = 0.9
+    book.marks[4, 1] += folds * (book.marks[5, 1] - book.marks[4, 1])
+    assert named(judged(TITLE, book)) == faults

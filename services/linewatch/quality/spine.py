@@ -87,7 +87,15 @@ def _outline(spine: Floats, folds: Floats) -> Floats:
 
 
 def _mark_or_fold(folds: Indices, across: Floats, marks: Indices, places: Floats) -> Indices:
-    """Each mark goes to its nearest fold. Of several, the last one stays."""
+    """Each mark goes to its nearest fold. Of several, the last one stays.
+
+    A narrow mark may seem to lie just over the crease. It goes back if its own fold has no other.
+    """
+    gaps = np.abs(places[marks, 1:] - across)
+    nearest, next_nearest = np.argsort(gaps)[:, :2].T
+    near, far = np.sort(gaps)[:, :2].T
+    claims = np.bincount(nearest, minlength=len(folds))
+    strayed = (claims[nearest] > 1) & (claims[next_nearest] == 0) & (far < 2 * near)
     rows = folds.copy()
-    rows[np.abs(places[marks, 1:] - across).argmin(axis=1)] = marks
+    rows[np.where(strayed, next_nearest, nearest)] = marks
     return rows

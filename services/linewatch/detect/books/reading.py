@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit, softmax
 
 from linewatch.boxes import Floats, Indices, Mask, Pixels
 from linewatch.detect.backend import Backend
+from linewatch.detect.books.lettering import printed
 from linewatch.detect.books.models import answers
 from linewatch.detect.books.objects import Spine
 from linewatch.detect.books.outline import Sighting, line_through
@@ -21,6 +22,8 @@ from linewatch.detect.books.strip import CELL_COLUMNS, COLUMNS, MARGIN_COLUMNS, 
 from linewatch.spine_plane import moved, moved_boxes
 
 _CENTRES = (np.arange(COLUMNS // CELL_COLUMNS) + 0.5) * CELL_COLUMNS
+# A mark this sure stands, even amid print that is as dark.
+_CERTAIN = 0.98
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,9 @@ def read(reader: Backend, strip: Pixels, to_frame: Floats, sighting: Sighting) -
     cells[1] += log_expit(cells[0] + 3)  # what lies well beyond the spine's ends is no mark
     table = np.array([_mark(rows[2, c], cells[1:, c], central[c], y[c]) for c in cores])
     marks, marked, placed = table[:, :5], table[:, 5], table[:, 6]
+    creases = [top, *((one.stop + other.start) // 2 for one, other in pairwise(cores)), bottom]
+    folds = np.array([strip[start:stop].mean(axis=0) for start, stop in pairwise(creases)])
+    placed[(placed < _CERTAIN) & printed(folds, marks)] = 0
     peaks = np.array([central[core].max() for core in cores])
     dips = [central[one.stop : other.start].min() for one, other in pairwise(cores)]
     spine = Spine(
