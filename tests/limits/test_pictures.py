@@ -68,7 +68,8 @@ def test_a_damaged_video_gives_frames_or_an_unreadable_one(tmp_path):
             writer.write(np.roll(IMAGE, shift))
         writer.release()
         assert [type(picture) for _, picture in shots([file])] == [np.ndarray] * 4
-        for spoiled in damaged(file.read_bytes(), 60, head=300):
+        # So many of the AVI reach a negative offset, on which OpenCV can crash.
+        for spoiled in damaged(file.read_bytes(), 900 if codec == "MJPG" else 200, head=300):
             file.write_bytes(spoiled)
             with right_or_refused(spoiled, ()):
                 kinds = [type(picture) for _, picture in shots([file])]
