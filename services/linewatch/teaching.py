@@ -69,20 +69,18 @@ class Learned(NamedTuple):
 
 def learn_title(inspector: Inspector, photos: Iterable[tuple[str, Picture]], name: str) -> Learned:
     """A station like the inspector's, for the title that these named photos agree on."""
-    seen = _look(inspector, photos)
-    title = learn({source: spine_of(objects) for source, (_, objects) in seen.items()})
+    first_image, seen = _look(inspector, photos)
+    title = learn({source: spine_of(objects) for source, objects in seen.items()})
     changes = {"name": name, "quality": Quality(title=title)}
     station = replace(
         inspector.station, settings=inspector.station.settings.model_copy(update=changes)
     )
-    inspections = [
-        quality.judge(Frame(source), found, station) for source, (_, found) in seen.items()
-    ]
+    inspections = [quality.judge(Frame(source), found, station) for source, found in seen.items()]
     for inspection in inspections:
         if inspection.alarms:
             source, why = inspection.frame.source, inspection.alarms[0].message
             raise LinewatchError(f"The photos disagree. Against their mean, {source}: {why}.")
-    return Learned(station, title, overview(seen[inspections[0].frame.source][0], inspections[0]))
+    return Learned(station, title, overview(first_image[0], inspections[0]))
 
 
 def write_station(
@@ -101,9 +99,11 @@ def write_station(
 
 def _look(
     inspector: Inspector, photos: Iterable[tuple[str, Picture]]
-) -> dict[str, tuple[Pixels, Objects]]:
+) -> tuple[list[Pixels], dict[str, Objects]]:
+    """The first photo, if there is one, and the objects of each."""
     settings = inspector.station.settings
-    seen: dict[str, tuple[Pixels, Objects]] = {}
+    first: list[Pixels] = []
+    seen: dict[str, Objects] = {}
     originals: dict[str, str] = {}
     for source, photo in photos:
         try:
@@ -114,8 +114,9 @@ def _look(
             raise LinewatchError(f"{source} is unreadable. {str(error).capitalize()}.") from error
         if original := originals.get(content := digest(objects.boxes.tolist())):
             raise LinewatchError(f"{source} is the same photo as {original}. Use different books.")
-        originals[content], seen[source] = source, (image, objects)
-    return seen
+        originals[content], seen[source] = source, objects
+        first = first or [image]
+    return first, seen
 
 
 def summary(title: Title) -> str:

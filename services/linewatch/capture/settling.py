@@ -119,4 +119,4 @@ class Settling(Generic[Item]):
         elif not leaving:
             return []
         best, track.best = track.best, None
-        return [best]
+        return [] if best is None else [best]

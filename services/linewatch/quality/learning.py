@@ -13,6 +13,8 @@ from linewatch.quality.spine import Spine
 from linewatch.station.title import MAX_SIGNATURES, MIN_SIGNATURES, Title, usual_step
 
 MIN_PHOTOS = 3
+# So many photos at most are tried as the model for the others.
+_MAX_DRAFTS = 10
 # The tolerance is this many times the scatter of a new book's marks, within these many steps.
 _SCATTERS = 6.5
 _TOLERANCE_STEPS = (0.3, 0.45)
@@ -25,10 +27,12 @@ def learn(spines: Mapping[str, Spine]) -> Title:
     if len(spines) < MIN_PHOTOS:
         raise LinewatchError(f"A title needs {MIN_PHOTOS} photos or more, not {len(spines)}.")
     drafts = {name: _draft(name, spine) for name, spine in spines.items()}
-    objections = {
-        name: {other: why for other, spine in spines.items() if (why := _objection(spine, draft))}
-        for name, draft in drafts.items()
-    }
+    objections = {}
+    for name in list(drafts)[:: -(-len(drafts) // _MAX_DRAFTS)]:
+        whys = {other: _objection(spine, drafts[name]) for other, spine in spines.items()}
+        objections[name] = {other: why for other, why in whys.items() if why}
+        if not objections[name]:
+            break
     model = min(objections, key=lambda name: len(objections[name]))
     if odd := objections[model]:
         raise LinewatchError(_disagreement(model, odd, len(spines)))
