@@ -80,7 +80,7 @@ def test_the_commands_on_a_grey_model(cli, grey, tmp_path):
         adopt(export, tmp_path / "s", None, overwrite=False)
     file = tmp_path / "s" / "station.yaml"
     file.write_text(file.read_text().replace("[256, 192]", "[320, 320]"))
-    with pytest.raises(LinewatchError, match="as adopt wrote them"):
+    with pytest.raises(LinewatchError, match="takes pictures of shape"):
         Inspector(file).inspect(image)
 
 
