@@ -34,6 +34,7 @@ _RATE = 0.003
 # Export gets this long, and validation this long for each image, up to a share of the whole.
 _EXPORT_S, _VALIDATION_S, _VALIDATION_SHARE = 3, 0.15, 0.06
 _MAX_VALIDATED = 300
+_LEARNED_F1 = 0.5
 
 
 def train_station(  # noqa: PLR0913
@@ -101,6 +102,8 @@ def train_station(  # noqa: PLR0913
     for unfinished in out.glob(".training-*"):
         unfinished.unlink()
     say(card.outcome(figures))
+    if figures["f1"] < _LEARNED_F1:
+        say(f"It has hardly learned in {steps} steps. Check the labels, and give more --minutes.")
     say(card.alarms(settings))
     say(f"Station: {out / stations.FILE_NAME}\nModel card: {out / card.FILE_NAME}")
 
