@@ -1,8 +1,8 @@
 network: tracer
-scenes: [hulls, hulls, hulls, hulls, hulls, rods]
+scenes: [hulls, hulls, hulls, hulls, rods]
 stations: [../../services/linewatch/stations/hulls, ../../services/linewatch/stations/rods]
 seed: 5
-steps: 21000
+steps: 40000
 batch: 96
 rate: 0.0025
 patch_px: 384

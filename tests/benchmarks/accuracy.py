@@ -107,7 +107,7 @@ def report(scene, frames, seed):
         print(f"  {name}: {sum(i.verdict == 'fail' for _, i in run(count, long_mm, few))}/{few}")
 
 
-def main(frames: int = 30, seed: int = 2):
+def main(frames: int = 60, seed: int = 3):
     for scene in (drawn, rendered):
         print(f"\n{scene.__doc__}\n")
         report(scene, frames, seed)

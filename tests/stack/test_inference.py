@@ -12,7 +12,7 @@ import pytest
 from google.protobuf import text_format
 
 from linewatch import demo_frames
-from linewatch.detect import Finder
+from linewatch.detect.finder import Finder
 from linewatch.detect.finders import finder_for
 from linewatch.detect.in_process import OpenVino
 from linewatch.station import load_station

@@ -22,13 +22,15 @@ def table(chance: Chance, shape: tuple[int, int], brightness: float, wear: float
         stains = chance.field(shape, chance.log_between(30, 200)) - chance.between(0.8, 1.6)
         texture += np.clip(stains * chance.between(1, 5), 0, 1) * chance.between(-0.4, 0.3)
     if chance.happens(0.35 * wear):
-        texture += _scratches(chance, shape)
+        texture += _scratches(chance, shape, 0.15 * wear)
     surface: Floats = brightness * np.exp(texture * (1 - 0.8 * brightness))
     if chance.happens(0.25 * wear):
         glare = np.maximum(chance.field(shape, chance.log_between(120, 500)), 0)
         surface += glare**2 * chance.between(0.02, 0.12)
     if chance.happens(0.2 * wear):
         surface = _with_rim(chance, surface)
+    if wear > 1 and chance.happens(0.15 * wear):
+        surface = np.minimum(surface + _glint(chance, shape), 1)
     return np.asarray(surface, np.float32)
 
 
@@ -46,14 +48,22 @@ def _weave(chance: Chance, shape: tuple[int, int]) -> Floats:
     return np.asarray(waves * chance.between(0.02, 0.1))
 
 
-def _scratches(chance: Chance, shape: tuple[int, int]) -> Floats:
+def _scratches(chance: Chance, shape: tuple[int, int], deep_share: float) -> Floats:
     marks = np.full(shape, 128, np.uint8)
     for _ in range(int(chance.log_between(1, 25) * marks.size / 512**2) + 1):
         start = chance.random(2) * shape[::-1]
         end = start + chance.normal(0, chance.log_between(10, 300), 2)
         ends = start.astype(int).tolist(), end.astype(int).tolist()
-        cv2.line(marks, *ends, chance.between(60, 210), 1 + chance.happens(0.15), cv2.LINE_AA)
+        cv2.line(marks, *ends, chance.between(60, 210), 1 + chance.happens(deep_share), cv2.LINE_AA)
     return (marks.astype(np.float32) - 128) / 160
+
+
+def _glint(chance: Chance, shape: tuple[int, int]) -> Floats:
+    """A lamp mirrored in a rounded edge. Unlike a rod it has no ends: it thins and fades."""
+    strength = np.clip(chance.field(shape, chance.log_between(80, 400)) * 0.5 + 0.5, 0.01, 1)
+    half_px = chance.between(1, 3.2) * (0.5 + 0.5 * strength)
+    line = np.exp(-np.minimum((_across(chance, shape) / half_px) ** 2, 30))
+    return np.asarray(line * strength * chance.between(0.15, 0.6))
 
 
 def _with_rim(chance: Chance, surface: Floats) -> Floats:

@@ -21,7 +21,10 @@ _PIXELS_TOP = 254.9
 
 
 def quantise(path: Path, batches: Iterable[Pixels]) -> None:
-    """Rewrite the file. `batches` are usual inputs, which set each layer's range."""
+    """Rewrite the file. `batches` are usual inputs, which set each layer's range.
+
+    No convolution may take negative values. `Slim`'s take only pixels and rectified features.
+    """
     model = onnx.load(path)
     graph = model.graph
     constants = {each.name: each for each in graph.initializer}

@@ -7,35 +7,22 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from linewatch.boxes import (
-    Floats,
-    Indices,
-    Mask,
-    Pixels,
-    canonical,
-    direction,
-    local,
-    spanning,
-    turn,
-)
+from linewatch.boxes import Floats, Indices, Mask, Pixels, canonical, local, turn
 from linewatch.detect.backend import Backend
 from linewatch.detect.candidates import Candidates
 from linewatch.detect.encoding import LONG_ASPECT
+from linewatch.detect.ends import IN_LINE_RADIANS, IN_LINE_WIDTHS, lie_on, whole_boxes
 from linewatch.detect.suppression import pairs_within
-from linewatch.detect.tracing import SURE, Traces, trace
+from linewatch.detect.tracing import trace
 
 # A candidate is traced when it has this chance of being long, or is this many median lengths.
 _SUSPECT_CHANCE = 0.04
 _SUSPECT_RATIO = 1.35
 # So are two in line, whose centres are within this many median lengths.
 _SUSPECT_PAIR_LENGTHS = 2
-# Two pieces are in line within this angle and this many widths.
-_IN_LINE_RADIANS = 0.09
-_IN_LINE_WIDTHS = 0.35
 # Pieces that are each this many usual lengths are joined across a gap of up to so many widths.
 _PLAINLY_LONG_RATIO = 2.2
 _GAP_WIDTHS = 8
-_DOUBTFUL_WIDTHS = 9
 
 
 def suspects(found: Candidates) -> Mask:
@@ -47,7 +34,7 @@ def suspects(found: Candidates) -> Mask:
     # A long object whose middle is covered looks like two usual ones in line.
     tree = KDTree(found.boxes[:, :2], balanced_tree=False)
     pairs = tree.query_pairs(_SUSPECT_PAIR_LENGTHS * usual_px, output_type="ndarray")
-    pairs = pairs[np.abs(turn(np.diff(found.boxes[pairs, 4])[:, 0])) < _IN_LINE_RADIANS]
+    pairs = pairs[np.abs(turn(np.diff(found.boxes[pairs, 4])[:, 0])) < IN_LINE_RADIANS]
     a, b = found.boxes[pairs[:, 0]], found.boxes[pairs[:, 1]]
     doubtful[pairs[np.abs(local(a, b)[1]) + np.abs(local(b, a)[1]) < 0.5 * a[:, 3]]] = True
     return np.asarray(doubtful & ~found.coarse)
@@ -65,15 +52,15 @@ def join_long_objects(tracer: Backend, image: Pixels, found: Candidates) -> Cand
     short = found[~suspect] + traced[~is_piece]
     if not is_piece.any():
         return short
-    pieces = traced[is_piece]
-    groups = _chains(pieces.boxes, float(np.median(found.boxes[:, 2])))
-    wholes = [_whole(traces, traced, np.flatnonzero(is_piece)[g]) for g in groups]
+    pieces = np.flatnonzero(is_piece)
+    usual_px = float(np.median(found.boxes[:, 2]))
+    chains = [pieces[rows] for rows in _chains(traced.boxes[pieces], usual_px)]
     long = Candidates(
-        canonical(np.array(wholes)),
-        np.array([_confidence(pieces.confidence[g]) for g in groups]),
-        np.array([pieces.class_shares[g].mean(axis=0) for g in groups]),
-        np.ones(len(groups)),
-        np.zeros(len(groups), bool),
+        canonical(whole_boxes(tracer, image, traces, confidence, chains)),
+        np.array([_confidence(confidence[chain]) for chain in chains]),
+        np.array([traced.class_shares[chain].mean(axis=0) for chain in chains]),
+        np.ones(len(chains)),
+        np.zeros(len(chains), bool),
     )
     every = short + long
     return every[~_swallowed(every, np.arange(len(short), len(every)))]
@@ -96,40 +83,12 @@ def _chains(pieces: Floats, usual_px: float) -> list[Indices]:
     gap = np.abs(local(a, b)[0]) - (a[:, 2] + b[:, 2]) / 2
     plainly_long = np.minimum(a[:, 2], b[:, 2]) > _PLAINLY_LONG_RATIO * usual_px
     askew = np.abs(turn(a[:, 4] - b[:, 4]))
-    linked = (askew < _IN_LINE_RADIANS) & (np.abs(across) < _IN_LINE_WIDTHS * width)
-    bridged = plainly_long & (askew < _IN_LINE_RADIANS / 3) & (gap < _GAP_WIDTHS * width)
+    linked = (askew < IN_LINE_RADIANS) & (np.abs(across) < IN_LINE_WIDTHS * width)
+    bridged = plainly_long & (askew < IN_LINE_RADIANS / 3) & (gap < _GAP_WIDTHS * width)
     linked &= (gap < -3 * width) | bridged
     links = coo_array((linked[linked], (first[linked], second[linked])), shape=(len(pieces),) * 2)
     group = connected_components(links, directed=False)[1]
     return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-
-
-def _whole(traces: Traces, traced: Candidates, members: Indices) -> Floats:
-    """One box from a chain. Every trace that sees a place votes on whether the object is there."""
-    boxes = traced.boxes[members]
-    half = direction(boxes[:, 4]) * boxes[:, 2:3] / 2
-    ends = np.concatenate([boxes[:, :2] - half, boxes[:, :2] + half])
-    spread = np.cov(ends.T)
-    angle = np.arctan2(2 * spread[0, 1], spread[0, 0] - spread[1, 1]) / 2
-    axis = np.array([[*ends.mean(axis=0), 0, np.median(boxes[:, 3]), angle]])
-    span = local(axis, ends)[0]
-    if np.ptp(span) < _DOUBTFUL_WIDTHS * axis[0, 3]:
-        # This may be two parts in line, so the traces that ended early have a vote too.
-        on_it = _lie_on(axis, traces.axes, float(np.ptp(span)) / 2)
-        members = np.union1d(members, np.flatnonzero(on_it))
-    traces, pieces = traces[members], traced[members]
-    places = np.arange(span.min() - 4, span.max() + 4, 0.5)
-    votes, voters = np.zeros_like(places), np.full_like(places, 1e-9)
-    seeds, senses = local(axis, traces.axes)[0], np.sign(np.cos(traces.axes[:, 4] - angle))
-    for seed, sense, seen, reach, trust in zip(
-        seeds, senses, traces.positions_px, traces.reach, pieces.confidence, strict=True
-    ):
-        nearness = np.maximum(1 - np.abs(places - seed) / seen[-1], 0) * trust
-        votes += np.interp((places - seed) * sense, seen, reach) * nearness
-        voters += nearness
-    agreement = votes / voters
-    inside = places[agreement >= min(SURE, agreement.max())]
-    return np.asarray(spanning(axis, inside[:1] - 0.25, inside[-1:] + 0.25)[0])
 
 
 def _swallowed(found: Candidates, long: Indices) -> Mask:
@@ -140,16 +99,6 @@ def _swallowed(found: Candidates, long: Indices) -> Mask:
     within = (
         (part[:, 2] < whole[:, 2])
         & (found.confidence[outer] >= np.minimum(found.confidence[inner], 0.5))
-        & _lie_on(whole, part, whole[:, 2] / 2 - part[:, 2] / 4)
+        & lie_on(whole, part, whole[:, 2] / 2 - part[:, 2] / 4)
     )
     return np.isin(np.arange(len(boxes)), inner[within])
-
-
-def _lie_on(axes: Floats, boxes: Floats, reach_px: Floats | float) -> Mask:
-    """Which boxes are in line with their axis, and centred within `reach_px` of its middle."""
-    along, across = local(axes, boxes)
-    return np.asarray(
-        (np.abs(along) < reach_px)
-        & (np.abs(across) < _IN_LINE_WIDTHS * axes[:, 3])
-        & (np.abs(turn(axes[:, 4] - boxes[:, 4])) < 1.5 * _IN_LINE_RADIANS)
-    )

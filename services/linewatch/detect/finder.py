@@ -8,6 +8,8 @@ from linewatch.boxes import Pixels, canonical, clipped, scaled
 from linewatch.detect.backend import Backend
 from linewatch.detect.candidates import Candidates, propose
 from linewatch.detect.chains import join_long_objects
+from linewatch.detect.edges import end_at_edge
+from linewatch.detect.likeness import doubt_odd_ones
 from linewatch.detect.opacity import drop_transparent
 from linewatch.detect.suppression import suppress
 from linewatch.errors import LinewatchError, UnreadableError
@@ -22,8 +24,6 @@ _CLASS_DOUBT = 0.3
 _MAX_ENLARGEMENT = 2.5
 # A station's `scale` may enlarge a frame to this, and its `zoom` to half of it.
 MAX_SCALED_PIXELS = 160_000_000
-# An end this near the edge, in widths, may go on beyond it.
-_EDGE_WIDTHS = 0.6
 
 
 class Finder:
@@ -40,16 +40,14 @@ class Finder:
         seen = grey(seen)
         found = drop_transparent(seen, found)
         if self._tracer:
-            found = join_long_objects(self._tracer, seen, found)
+            found = doubt_odd_ones(seen, join_long_objects(self._tracer, seen, found))
         # Doubt about the class ranks an object lower, but never hides a sure one from the count.
         certainty = 1 - _CLASS_DOUBT * (1 - found.class_shares.max(axis=1))
         found = replace(found, confidence=found.confidence * certainty)
         found = found[found.confidence >= (confidence or self._settings.confidence)]
         height, width = image.shape[:2]
         boxes = scaled(found.boxes, 1 / scale)
-        stretched = boxes.copy()
-        stretched[:, 2] += 2 * _EDGE_WIDTHS * np.minimum(boxes[:, 3], boxes[:, 2] / 4)
-        cut = clipped(stretched, width, height)[:, 2] < stretched[:, 2] - 1e-3
+        cut = end_at_edge(boxes, image.shape)
         boxes = canonical(clipped(boxes, width, height))
         classes = found.class_shares.argmax(axis=1)
         objects = Objects(self._settings.classes, boxes, classes, found.confidence, cut)

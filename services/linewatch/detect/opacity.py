@@ -3,11 +3,11 @@
 From afar, rows of parts look like the holes of a head. A real head hides the table.
 """
 
-import cv2
 import numpy as np
 
 from linewatch.boxes import Floats, Pixels, local
 from linewatch.detect.candidates import Candidates
+from linewatch.detect.strips import levels_at
 
 _MANY_PARTS = 20
 # Inside and around are alike if their darker quantiles agree within this share.
@@ -30,9 +30,7 @@ def drop_transparent(image: Pixels, found: Candidates) -> Candidates:
 def _differs_from_surroundings(image: Pixels, box: Floats) -> bool:
     steps = np.arange(_GRID) - (_GRID - 1) / 2
     along, across = np.meshgrid(steps, steps)
-    offsets = (along * box[2] + 1j * across * box[3]) / _INSIDE * np.exp(1j * box[4])
-    x, y = (offsets.real + box[0]).astype(np.float32), (offsets.imag + box[1]).astype(np.float32)
-    levels = np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT))
+    levels = levels_at(image, box[None], along / _INSIDE, across / _INSIDE)[0]
     beyond = np.maximum(np.abs(along), np.abs(across)) - _INSIDE / 2
     within, around = (
         np.percentile(levels[z], _QUANTILES) for z in (beyond < -_MARGIN, beyond > _MARGIN)

@@ -30,3 +30,14 @@ def cut(image: Pixels, boxes: Floats) -> Pixels:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cv2.warpAffine(image, matrix, (COLUMNS, ROWS), dst=strip, flags=flags)
     return strips[..., None]
+
+
+def levels_at(image: Pixels, boxes: Floats, along: Floats, across: Floats) -> Pixels:
+    """For each box, the nearest pixels to a grid of places, in shares of its length and width."""
+    x, y, length, width, angle = boxes.T[..., None, None]
+    places = x + 1j * y + (along * length + 1j * across * width) * np.exp(1j * angle)
+    rows, columns = (
+        part.clip(0, side - 1).astype(np.intp)
+        for part, side in zip((places.imag, places.real), image.shape, strict=True)
+    )
+    return image[rows, columns]

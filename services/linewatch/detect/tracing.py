@@ -8,10 +8,9 @@ from linewatch.boxes import Floats, Indices, Mask, Pixels, direction, spanning
 from linewatch.detect import strips
 from linewatch.detect.backend import Backend
 
-# An object is taken to reach as far as the tracer is this sure. On 24 well-lit clean heaps
-# of 2,000, none alarmed at 0.55 and two at 0.4, where 90% of 75 mm hulls were found, not 85%.
-SURE = 0.55
-_BATCH = 16
+# One trace reaches as far as the tracer is this sure. That earns a long one a second look.
+_SURE = 0.45
+_BATCH = 64  # the most that Triton is set to take
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,11 @@ class Traces:
     def __getitem__(self, rows: Mask | Indices) -> "Traces":
         return Traces(self.axes[rows], self.presence[rows], self.reach[rows])
 
+    def __add__(self, other: "Traces") -> "Traces":
+        return Traces(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
     @property
     def positions_px(self) -> Floats:
         return strips.POSITIONS * strips.pitch_px(self.axes)[:, None]
@@ -36,7 +40,7 @@ class Traces:
     @property
     def boxes(self) -> Floats:
         """What each trace alone makes of its object."""
-        halves = np.split(np.clip((self.reach - SURE) * 4 + 0.5, 0, 1), 2, axis=1)
+        halves = np.split(np.clip((self.reach - _SURE) * 4 + 0.5, 0, 1), 2, axis=1)
         back, forth = (np.maximum(h.sum(axis=1), 4) * strips.pitch_px(self.axes) for h in halves)
         return spanning(self.axes, -back, forth)
 
