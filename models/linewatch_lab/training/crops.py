@@ -10,6 +10,7 @@ from torch import Tensor
 
 from linewatch.boxes import scaled
 from linewatch.pixels import resized
+from linewatch.preprocess import crop
 from linewatch.preprocess.filters import apply_steps
 from linewatch.station.settings import Settings
 from linewatch_lab.dataset import Dataset
@@ -64,10 +65,10 @@ class Crops:
             return cut_to_frame(cropped(chance, sample, plan.crop_px))
         zoom = chance.log_between(1 / plan.zoom, plan.zoom)
         angle = chance.sometimes(0.7 * (plan.any_angle and self._turning), 0, 2 * np.pi)
-        crop = cropped(chance, sample, plan.crop_px, zoom, angle)
-        crop.boxes[~plan.turned[crop.classes], 4] -= angle  # a round part's box stays upright
-        crop = replace(cut_to_frame(crop), image=exposed(chance, crop.image))
-        return mirrored(chance, crop) if self._turning else crop
+        part = cropped(chance, sample, plan.crop_px, zoom, angle)
+        part.boxes[~plan.turned[part.classes], 4] -= angle  # a round part's box stays upright
+        part = replace(cut_to_frame(part), image=exposed(chance, part.image))
+        return mirrored(chance, part) if self._turning else part
 
     def _picture(self) -> Sample:
         index = int(self._chance.integers(len(self._dataset.splits["train"])))
@@ -89,7 +90,7 @@ class Crops:
         boxes = np.where(self._plan.turned[sample.classes, None], tight, upright)
         image, preprocess = sample.image, self._settings.preprocess
         if region := preprocess.region:  # what lies outside it may well have no labels
-            image = image[region.y_px :, region.x_px :][: region.height_px, : region.width_px]
+            image = crop(image, region)
             boxes[:, :2] -= region.x_px, region.y_px
         image = resized(apply_steps(image, preprocess.steps), scale)
         sample = replace(sample, image=image, boxes=scaled(boxes, scale))

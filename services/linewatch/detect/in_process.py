@@ -48,7 +48,7 @@ class OpenVino:
                 raise
             raise LinewatchError(
                 f"The station's model takes pictures of shape {wanted}, not {list(images.shape)}. "
-                "Check capture.colour, detect.model and detect.tracer."
+                "Check capture.colour, and detect's model, tracer and ultralytics.size_px."
             ) from error
         finally:
             self._idle.put(request)

@@ -12,7 +12,7 @@ def prepare(image: Pixels, settings: Preprocess) -> Pixels:
     if settings.frame_px:
         _check_size(image, *settings.frame_px)
     if settings.region:
-        image = _crop(image, settings.region)
+        image = crop(image, settings.region)
     # Before the filters: equalisation would stretch a black frame's noise to full contrast.
     check_readable(image, settings)
     return apply_steps(image, settings.steps)
@@ -25,7 +25,7 @@ def _check_size(image: Pixels, width: int, height: int) -> None:
         raise UnreadableError("wrong size", f"the frame is {sizes} {width} x {height}")
 
 
-def _crop(image: Pixels, region: Region) -> Pixels:
+def crop(image: Pixels, region: Region) -> Pixels:
     right, bottom = region.x_px + region.width_px, region.y_px + region.height_px
     height, width = image.shape[:2]
     if right > width or bottom > height:
