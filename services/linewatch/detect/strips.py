@@ -40,4 +40,4 @@ def levels_at(image: Pixels, boxes: Floats, along: Floats, across: Floats) -> Pi
         part.clip(0, side - 1).astype(np.intp)
         for part, side in zip((places.imag, places.real), image.shape, strict=True)
     )
-    return image[rows, columns]
+    return np.asarray(image[rows, columns])
