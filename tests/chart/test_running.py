@@ -173,7 +173,7 @@ def test_the_plant_can_only_read(node, settings, plant, authority):  # noqa: F81
     theirs = replace(settings, kafka=plant.address("scram"), **login, kafka_ca_file=authority.ca)
     with broker.consumer(theirs, group_id="mes-1") as reader:
         reader.subscribe([settings.topic(topics.ALARMS)])
-        assert until(lambda: following.poll(reader), "an alarm")
+        assert until(lambda: reader.poll(500), "an alarm")
     with closing(broker.Sender(theirs)) as writer, pytest.raises(OutageError, match="uthoriz"):
         writer.send(topics.ALARMS, "camera", [b"{}"], {})
 

@@ -12,9 +12,11 @@ from typer.testing import CliRunner
 from linewatch import stations
 from linewatch.cli import app
 from linewatch.detect.candidates import TILE_PX
+from linewatch.detect.finder import Finder
 from linewatch.detect.in_process import OpenVino
 from linewatch.station import load_station
 from linewatch.transport.inference.triton_repository import configuration, write
+from tests.drawing import draw, with_long_one
 
 
 @pytest.mark.parametrize("target", ["onnxruntime", "tensorrt"])
@@ -82,3 +84,15 @@ def test_a_gpu_gets_a_quantised_model_in_float_with_its_weights_and_ranges(tmp_p
     images = np.array([[2, 1], [200, 0], [0, 200]], np.uint8).reshape(3, 1, 1, 2)
     out = OpenVino(model.SerializeToString()).infer(images)["out"]
     np.testing.assert_allclose(out[:, 0, 0], [[3, -0.25], [100.5, -5], [122.5, 122.5]], atol=0.01)
+
+
+def test_the_hulls_detector_finds_the_same_in_float(tmp_path):
+    station, image = load_station("hulls"), draw(with_long_one())
+    write(tmp_path, "m", station.detector, "onnxruntime")
+    in_float = (tmp_path / "m" / "1" / "model.onnx").read_bytes()
+    assert in_float != station.detector
+    whole, exact = (
+        Finder(station.settings.detect, OpenVino(model), OpenVino(station.tracer)).find(image)
+        for model in (station.detector, in_float)
+    )
+    assert np.sort(exact.length_px) == pytest.approx(np.sort(whole.length_px), abs=1)
