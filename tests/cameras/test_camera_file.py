@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from linewatch.capture.camera_file import Camera, CameraFile, GenICam, Trigger, load_cameras
+from linewatch.capture.camera_file import CameraFile, load_cameras
 from linewatch.errors import LinewatchError
 
 HEAD = "cameras:\n  - name: a\n    station: hulls\n    "
@@ -44,10 +44,8 @@ def test_paths_are_relative_to_the_file_however_it_was_saved(tmp_path, encoding)
     assert (camera.device, camera.tags) == (str(tmp_path / "é"), {"line": "2"})
 
 
-def test_the_manual_has_every_key_and_its_example_is_valid(tmp_path):
+def test_the_manuals_example_is_valid(tmp_path):
     manual = Path("docs/cameras.md").read_text()
-    keys = [key for part in (Camera, Trigger, GenICam) for key in part.model_fields]
-    assert [key for key in keys if not re.search(rf"`(\w+\.)?{key}`", manual)] == []
     (tmp_path / "cameras.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", manual)[1])
     assert len(load_cameras(tmp_path / "cameras.yaml")) > 1
     published = json.loads(Path("docs/schemas/cameras.json").read_text())

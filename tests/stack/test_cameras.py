@@ -79,7 +79,8 @@ def test_a_pc_at_the_line_spools_through_an_outage_and_a_kill_and_counts_what_it
             camera(f"{http.url}/video", name="belt", trigger={"fps": 15}, timeout_s=30),
             camera(f"watch:{inbox}", name="smart", timeout_s=30),
         )
-        pc = capture(line, "pc", *cameras, kafka="", s3_url="http://127.0.0.1:1", **settings)
+        nowhere = f"127.0.0.1:{free_port()}"
+        pc = capture(line, "pc", *cameras, kafka=nowhere, s3_url=f"http://{nowhere}", **settings)
         pc.start().wait()
         for number, picture in enumerate(exposures(scene((640, 480)), 12)):
             (inbox / f"{number}.jpg").write_bytes(jpeg(picture))
