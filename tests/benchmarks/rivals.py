@@ -1,7 +1,7 @@
 """linewatch, ultralytics' `predict` and SAHI, trained on the same tiles for the same time.
 
 uv pip install --no-deps --group rivals
-python -m tests.benchmarks.rivals [--minutes 10] [--frames 6]
+python -m tests.benchmarks.rivals [--minutes 10] [--frames 4]
 
 The two rivals share one model. What is trained is kept under build/, so delete that to train anew.
 """
@@ -9,6 +9,7 @@ The two rivals share one model. What is trained is kept under build/, so delete 
 # ruff: noqa: I001  torch comes before ultralytics, which would leave it one thread
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -121,7 +122,9 @@ def measured(find, files, station=None):
     errors, clean = [], []
     for found, sample in results:
         kept = found[found.confidence >= lowest]
-        inspection = judge(Frame("heap"), kept, station or load_station("hulls"))
+        judged_by = station or load_station("hulls")
+        kept = replace(kept, names=judged_by.settings.detect.classes)
+        inspection = judge(Frame("heap"), kept, judged_by)
         long = sample.boxes[sample.boxes[:, 2] > LONG_FROM_PX]
         clean += [] if len(long) else [inspection.verdict != "pass"]
         errors += [(alarmed_length_mm(inspection, t) or np.nan) - t[2] * MM_PER_PX for t in long]
@@ -132,7 +135,7 @@ def measured(find, files, station=None):
     )
 
 
-def main(minutes: float = 10, frames: int = 6, model: str = "yolo26n"):
+def main(minutes: float = 10, frames: int = 4, model: str = "yolo26n"):
     station, weights, files = ours(minutes), theirs(minutes, model), {}
     for long_mm in ((), LONG_MM):
         for index in range(frames):
