@@ -2,6 +2,7 @@
 
 import queue
 import sys
+import threading
 from typing import Any
 
 from numpy.typing import NDArray
@@ -15,11 +16,29 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import openvino  # noqa: E402
 
+# The bindings fill C++ statics at their first use, and give up the GIL meanwhile. A second thread
+# then waits for the static with the GIL in hand, for ever. So first uses take turns.
+_FIRST_USE = threading.Lock()
+
 
 class OpenVino:
     """A `Backend`. Each of `streams` runs one request at a time, on its share of the cores."""
 
     def __init__(self, onnx: bytes, streams: int = 1) -> None:
+        self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
+        self._has_run = False
+        with _FIRST_USE:
+            self._compile(onnx, streams)
+
+    def infer(self, images: Pixels) -> dict[str, NDArray[Any]]:
+        if not self._has_run:
+            with _FIRST_USE:
+                if not self._has_run:
+                    outputs, self._has_run = self._run(images), True
+                    return outputs
+        return self._run(images)
+
+    def _compile(self, onnx: bytes, streams: int) -> None:
         core = openvino.Core()
         options: dict[str, object] = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
         try:
@@ -33,11 +52,10 @@ class OpenVino:
             raise LinewatchError(
                 f"The station's model is not a valid ONNX file: {reason}"
             ) from error
-        self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
         for _ in range(streams):
             self._idle.put(self._model.create_infer_request())
 
-    def infer(self, images: Pixels) -> dict[str, NDArray[Any]]:
+    def _run(self, images: Pixels) -> dict[str, NDArray[Any]]:
         request = self._idle.get()
         try:
             outputs = request.infer(images, share_inputs=True)
