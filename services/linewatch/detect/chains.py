@@ -17,7 +17,7 @@ from linewatch.detect.tracing import trace
 
 # A candidate is traced when it has this chance of being long, or is this many median lengths.
 _SUSPECT_CHANCE = 0.04
-_SUSPECT_RATIO = 1.35
+SUSPECT_RATIO = 1.35
 # So are two in line, whose centres are within this many median lengths.
 _SUSPECT_PAIR_LENGTHS = 2
 # Pieces that are each this many usual lengths are joined across a gap of up to so many widths.
@@ -29,7 +29,7 @@ def suspects(found: Candidates) -> Mask:
     """The candidates that may be long, or part of something long."""
     lengths, widths = found.boxes[:, 2:4].T
     usual_px = np.median(lengths) if len(found) else 0
-    stands_out = (lengths > _SUSPECT_RATIO * usual_px) & (lengths > 4 * widths)
+    stands_out = (lengths > SUSPECT_RATIO * usual_px) & (lengths > 4 * widths)
     doubtful = (found.long_chance > _SUSPECT_CHANCE) | stands_out
     # A long object whose middle is covered looks like two usual ones in line.
     tree = KDTree(found.boxes[:, :2], balanced_tree=False)

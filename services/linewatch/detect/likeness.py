@@ -10,15 +10,14 @@ import numpy as np
 
 from linewatch.boxes import Floats, Pixels
 from linewatch.detect.candidates import Candidates
+from linewatch.detect.chains import SUSPECT_RATIO
 from linewatch.detect.strips import levels_at
 
 # Places in a box, as shares of its length and width.
 _ALONG, _ACROSS = np.meshgrid(np.linspace(-0.36, 0.36, 9), np.linspace(-0.9, 0.9, 15))
 _SURE = 0.8
 _FEWEST_PARTS, _MOST_PARTS = 20, 200
-# An object stands out from this many usual lengths.
-_LONG_RATIO = 1.35
-# The correlation with the likest part. It was over 0.85 for each of 936 rendered long hulls.
+# The correlation with the likest part. The least among 936 rendered long hulls was about this.
 _ALIKE = 0.85
 # An unlike object's odds are multiplied by this, so one that the networks are sure of still alarms.
 _ODDS = 0.12
@@ -28,7 +27,7 @@ def doubt_odd_ones(image: Pixels, found: Candidates) -> Candidates:
     parts = found.boxes[~found.coarse & (found.confidence > _SURE)]
     if len(parts) < _FEWEST_PARTS:
         return found
-    longest_px = _LONG_RATIO * np.median(parts[:, 2])
+    longest_px = SUSPECT_RATIO * np.median(parts[:, 2])
     parts, long = parts[parts[:, 2] <= longest_px], ~found.coarse & (found.boxes[:, 2] > longest_px)
     parts = parts[:: -(-len(parts) // _MOST_PARTS)]
     alike = (_sections(image, found.boxes[long]) @ _sections(image, parts).T).max(axis=1)
