@@ -29,6 +29,8 @@ def doubt_odd_ones(image: Pixels, found: Candidates) -> Candidates:
         return found
     longest_px = SUSPECT_RATIO * np.median(parts[:, 2])
     parts, long = parts[parts[:, 2] <= longest_px], ~found.coarse & (found.boxes[:, 2] > longest_px)
+    if not long.any():
+        return found
     parts = parts[:: -(-len(parts) // _MOST_PARTS)]
     alike = (_sections(image, found.boxes[long]) @ _sections(image, parts).T).max(axis=1)
     # A line along the frame's very edge shows no second flank, and is most often the tray's.
